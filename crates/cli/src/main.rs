@@ -1,0 +1,3 @@
+//! The lsp-cli command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! IR to C, and C to a cached native library.

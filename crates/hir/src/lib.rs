@@ -1,0 +1,1 @@
+//! Files, items, names and bodies, as incremental queries.

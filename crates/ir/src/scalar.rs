@@ -1,0 +1,122 @@
+//! The types and values that fit in a register.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum ScalarType {
+    Bool,
+    I32,
+    F32,
+    F64,
+}
+
+impl ScalarType {
+    pub const ALL: [ScalarType; 4] = [Self::Bool, Self::I32, Self::F32, Self::F64];
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::F32 | Self::F64)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Bool => "bool",
+            Self::I32 => "i32",
+            Self::F32 => "f32",
+            Self::F64 => "f64",
+        }
+    }
+
+    /// The nearest value of this type. Ints saturate, and NaN gives 0.
+    pub fn of(self, number: f64) -> Scalar {
+        match self {
+            Self::Bool => Scalar::Bool(number != 0.0),
+            Self::I32 => Scalar::I32(number as i32),
+            Self::F32 => Scalar::F32(number as f32),
+            Self::F64 => Scalar::F64(number),
+        }
+    }
+
+    pub fn zero(self) -> Scalar {
+        self.of(0.0)
+    }
+
+    pub fn with_bits(self, bits: u64) -> Scalar {
+        match self {
+            Self::Bool => Scalar::Bool(bits != 0),
+            Self::I32 => Scalar::I32(bits as i32),
+            Self::F32 => Scalar::F32(f32::from_bits(bits as u32)),
+            Self::F64 => Scalar::F64(f64::from_bits(bits)),
+        }
+    }
+}
+
+impl fmt::Display for ScalarType {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// Equal when the bits are, so `0.0` and `-0.0` differ and NaN equals itself.
+#[derive(Clone, Copy, Debug)]
+pub enum Scalar {
+    Bool(bool),
+    I32(i32),
+    F32(f32),
+    F64(f64),
+}
+
+impl Scalar {
+    pub fn ty(self) -> ScalarType {
+        match self {
+            Self::Bool(_) => ScalarType::Bool,
+            Self::I32(_) => ScalarType::I32,
+            Self::F32(_) => ScalarType::F32,
+            Self::F64(_) => ScalarType::F64,
+        }
+    }
+
+    /// Exact for every type.
+    pub fn to_f64(self) -> f64 {
+        match self {
+            Self::Bool(b) => f64::from(u8::from(b)),
+            Self::I32(n) => f64::from(n),
+            Self::F32(x) => f64::from(x),
+            Self::F64(x) => x,
+        }
+    }
+
+    pub fn bits(self) -> u64 {
+        match self {
+            Self::Bool(b) => u64::from(b),
+            Self::I32(n) => u64::from(n as u32),
+            Self::F32(x) => u64::from(x.to_bits()),
+            Self::F64(x) => x.to_bits(),
+        }
+    }
+}
+
+impl PartialEq for Scalar {
+    fn eq(&self, other: &Self) -> bool {
+        self.ty() == other.ty() && self.bits() == other.bits()
+    }
+}
+
+impl Eq for Scalar {}
+
+impl Hash for Scalar {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.bits().hash(state);
+    }
+}
+
+impl fmt::Display for Scalar {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Bool(b) => write!(f, "{b}"),
+            Self::I32(n) => write!(f, "{n}"),
+            Self::F32(x) => write!(f, "{x:?}"),
+            Self::F64(x) => write!(f, "{x:?}d"),
+        }
+    }
+}

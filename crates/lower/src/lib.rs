@@ -1,0 +1,1 @@
+//! Typed function bodies to IR.

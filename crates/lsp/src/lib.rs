@@ -1,0 +1,1 @@
+//! The Language Server Protocol on top of the editor features.

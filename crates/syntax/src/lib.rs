@@ -1,0 +1,1 @@
+//! Text to a lossless syntax tree, and typed views of it.

@@ -1,0 +1,1 @@
+//! Types, inference and the rules of each dialect.
