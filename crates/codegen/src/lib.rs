@@ -1,1 +1,20 @@
 //! IR to C, and C to a cached native library.
+
+pub mod abi;
+mod cache;
+pub mod files;
+mod header;
+mod names;
+mod toolchain;
+mod toolchain_identity;
+
+pub use header::{CInterface, Export};
+pub use toolchain::{BuildError, BuildOptions, Flavour, Library, Toolchain};
+
+/// The C behind `lm_vf32`, `lm_vsin_f32` and their kin, for the top of vectorised code.
+pub const VECTOR_RUNTIME: &str = concat!(
+    include_str!("../runtime/vector_isa.h"),
+    include_str!("../runtime/vector.h"),
+    include_str!("../runtime/vector_memory.h"),
+    include_str!("../runtime/math.h"),
+);
