@@ -1,6 +1,34 @@
 //! Typed, structured SSA with its verifier, optimiser and interpreter. Knows no front end.
+//!
+//! Three invariants keep every pass small:
+//!
+//! - A function calls only functions that precede it in its [`Module`].
+//! - Only scalars are yielded or returned, so each buffer has one root, known statically: a
+//!   parameter or an `alloc`.
+//! - No pass swaps the arms of an `if`. Vector code runs them in order, and a tape relies on that.
 
+mod builder;
+mod effects;
+mod function;
 pub mod host;
+pub mod interp;
+mod operator;
+pub mod opt;
+mod polynomial;
 mod scalar;
+mod substitution;
+mod text;
+mod verify;
 
+pub use builder::Builder;
+pub use effects::{Access, Effects, Roots};
+pub use function::{
+    Block, Carried, Derivative, Fault, FuncId, Function, Inst, Module, Op, Order, Position, Type,
+    Value, Values, Var, Vars,
+};
+pub use operator::{Cost, Differential, Operator};
+pub use polynomial::{Polynomial, Polynomials};
 pub use scalar::{Scalar, ScalarType};
+pub use substitution::Substitution;
+pub use text::parse;
+pub use verify::{verify, verify_module};

@@ -1,0 +1,180 @@
+//! Appends instructions to a function under construction.
+
+use smallvec::SmallVec;
+
+use crate::function::type_of;
+use crate::{
+    Block, Function, Inst, Op, Operator, Order, Position, ScalarType, Type, Value, Values, Var,
+    Vars,
+};
+
+#[derive(Default)]
+pub struct Builder {
+    vars: Vec<Type>,
+    insts: Vec<Inst>,
+    /// The instructions so far of each block around the open one.
+    outer: Vec<Vec<Inst>>,
+    /// Given to each new instruction.
+    pub at: Position,
+}
+
+impl Builder {
+    /// A builder in which the variables of `function` keep their numbers.
+    pub fn extending(function: &Function) -> Builder {
+        Builder {
+            vars: function.vars.clone(),
+            ..Builder::default()
+        }
+    }
+
+    pub fn var(&mut self, ty: Type) -> Var {
+        self.vars.push(ty);
+        Var(self.vars.len() as u32 - 1)
+    }
+
+    /// A new variable of the same type as `value`.
+    pub fn var_like(&mut self, value: impl Into<Value>) -> Var {
+        self.var(self.ty(value))
+    }
+
+    pub fn ty(&self, value: impl Into<Value>) -> Type {
+        type_of(&self.vars, value.into())
+    }
+
+    /// The type of a scalar, or of what a buffer or overlay holds.
+    pub fn element(&self, value: impl Into<Value>) -> ScalarType {
+        self.ty(value).element().expect("a tape has no one element")
+    }
+
+    pub fn zero_like(&self, value: impl Into<Value>) -> Value {
+        self.element(value).zero().into()
+    }
+
+    /// Starts a nested block, which takes all instructions until the matching [`Self::close`].
+    pub fn open(&mut self) {
+        self.outer.push(std::mem::take(&mut self.insts));
+    }
+
+    pub fn close(&mut self, params: Vec<Var>, yields: Vec<Value>) -> Block {
+        let outer = self.outer.pop().expect("a block is open");
+        Block {
+            params,
+            insts: std::mem::replace(&mut self.insts, outer),
+            yields,
+        }
+    }
+
+    pub fn finish(self, name: String, params: Vec<Var>, yields: Vec<Value>) -> Function {
+        let body = Block {
+            params,
+            insts: self.insts,
+            yields,
+        };
+        Function {
+            name,
+            vars: self.vars,
+            body,
+            ..Function::default()
+        }
+    }
+
+    pub fn append(&mut self, insts: impl IntoIterator<Item = Inst>) {
+        self.insts.extend(insts);
+    }
+
+    /// Appends an instruction whose results already have their numbers.
+    pub fn define(&mut self, op: Op, args: &[Value], results: &[Var], blocks: Vec<Block>) {
+        self.insts.push(Inst {
+            op,
+            args: Values::from_slice(args),
+            results: Vars::from_slice(results),
+            blocks,
+            at: self.at,
+        });
+    }
+
+    pub fn emit(
+        &mut self,
+        op: Op,
+        args: &[Value],
+        result_types: impl IntoIterator<Item = Type>,
+        blocks: Vec<Block>,
+    ) -> Vec<Value> {
+        let results: Vars = result_types.into_iter().map(|ty| self.var(ty)).collect();
+        self.define(op, args, &results, blocks);
+        results.into_iter().map(Value::Var).collect()
+    }
+
+    pub fn value(&mut self, op: Op, args: &[Value], ty: Type) -> Value {
+        let result = self.var(ty);
+        self.define(op, args, &[result], Vec::new());
+        result.into()
+    }
+
+    pub fn effect(&mut self, op: Op, args: &[Value]) {
+        self.define(op, args, &[], Vec::new());
+    }
+
+    pub fn math_type(&self, operator: Operator, args: &[Value]) -> ScalarType {
+        let types: SmallVec<[_; 3]> = args.iter().map(|&arg| self.element(arg)).collect();
+        let result = operator.result_type(&types);
+        result.unwrap_or_else(|| panic!("`{}` does not take {types:?}", operator.name()))
+    }
+
+    pub fn math(&mut self, operator: Operator, args: &[Value]) -> Value {
+        let ty = Type::Scalar(self.math_type(operator, args));
+        self.value(Op::Math(operator), args, ty)
+    }
+
+    pub fn alloc(&mut self, ty: Type) -> Value {
+        self.value(Op::Alloc, &[], ty)
+    }
+
+    pub fn index(&mut self, buffer: Value, index: Value) -> Value {
+        let ty = Type::Buffer(self.element(buffer), self.ty(buffer).axes()[1..].into());
+        self.value(Op::Index, &[buffer, index], ty)
+    }
+
+    /// Fails at run time unless `buffer` has that index.
+    pub fn check(&mut self, buffer: Value, index: Value) {
+        let length = match self.ty(buffer).axes()[0] {
+            Some(fixed) => (fixed as i32).into(),
+            None => self.value(Op::Length, &[buffer], Type::I32),
+        };
+        self.effect(Op::Check, &[index, length]);
+    }
+
+    pub fn lookup(&mut self, overlay: Value, cell: Value) -> Value {
+        let ty = Type::cell(self.element(overlay));
+        self.value(Op::Lookup, &[overlay, cell], ty)
+    }
+
+    pub fn load(&mut self, cell: Value) -> Value {
+        self.value(Op::Load, &[cell], Type::Scalar(self.element(cell)))
+    }
+
+    pub fn store(&mut self, cell: Value, value: Value) {
+        self.effect(Op::Store, &[cell, value]);
+    }
+
+    pub fn branch(&mut self, condition: Value, then: Block, otherwise: Block) -> Vec<Value> {
+        let types: Vec<_> = then.yields.iter().map(|&value| self.ty(value)).collect();
+        self.emit(Op::If, &[condition], types, vec![then, otherwise])
+    }
+
+    /// A loop of either kind. `args` are its condition or trips, and the carried values.
+    pub fn repeat(&mut self, op: Op, args: &[Value], body: Block) -> Vec<Value> {
+        let skipped = usize::from(op != Op::While);
+        let types: Vec<_> = body.params[skipped..].iter().map(|&p| self.ty(p)).collect();
+        self.emit(op, args, types, vec![body])
+    }
+
+    /// A counted loop that carries nothing.
+    pub fn for_each(&mut self, order: Order, trips: Value, body: impl FnOnce(&mut Self, Value)) {
+        let trip = self.var(Type::I32);
+        self.open();
+        body(self, trip.into());
+        let body = self.close(vec![trip], Vec::new());
+        self.repeat(Op::For(order), &[trips], body);
+    }
+}

@@ -1,0 +1,468 @@
+//! Modules, functions, blocks and instructions, and the one traversal over them.
+
+use std::ops::Index;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use crate::{Effects, Operator, Scalar, ScalarType};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    Scalar(ScalarType),
+    /// A view of memory: a single cell if it has no axes. Its layout is the code generator's
+    /// business. An axis is `None` when its length is not fixed.
+    Buffer(ScalarType, Arc<[Option<u32>]>),
+    /// A growable stack of scalars.
+    Tape,
+    /// A private cell, at first zero, for each cell of any other buffer. It stands in for a
+    /// copy of an array whose length nobody knows.
+    Overlay(ScalarType),
+}
+
+impl Type {
+    pub const BOOL: Type = Type::Scalar(ScalarType::Bool);
+    pub const I32: Type = Type::Scalar(ScalarType::I32);
+
+    pub fn cell(element: ScalarType) -> Type {
+        Type::Buffer(element, Arc::default())
+    }
+
+    pub fn scalar(&self) -> Option<ScalarType> {
+        match self {
+            Type::Scalar(scalar) => Some(*scalar),
+            _ => None,
+        }
+    }
+
+    /// The scalar that this is or holds. A tape holds all kinds.
+    pub fn element(&self) -> Option<ScalarType> {
+        match self {
+            Type::Scalar(element) | Type::Buffer(element, _) | Type::Overlay(element) => {
+                Some(*element)
+            }
+            Type::Tape => None,
+        }
+    }
+
+    pub fn axes(&self) -> &[Option<u32>] {
+        match self {
+            Type::Buffer(_, axes) => axes,
+            _ => &[],
+        }
+    }
+
+    /// How many cells a buffer has, if every length is fixed.
+    pub fn cells(&self) -> Option<u64> {
+        let mut lengths = self.axes().iter();
+        lengths.try_fold(1u64, |cells, length| {
+            cells.checked_mul(u64::from((*length)?))
+        })
+    }
+
+    pub fn may_hold_floats(&self) -> bool {
+        self.element().is_none_or(ScalarType::is_float)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Var(pub u32);
+
+impl Var {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Value {
+    Var(Var),
+    Const(Scalar),
+}
+
+pub type Values = SmallVec<[Value; 2]>;
+pub type Vars = SmallVec<[Var; 2]>;
+
+impl Value {
+    pub fn var(self) -> Option<Var> {
+        match self {
+            Value::Var(var) => Some(var),
+            Value::Const(_) => None,
+        }
+    }
+
+    pub fn constant(self) -> Option<Scalar> {
+        match self {
+            Value::Var(_) => None,
+            Value::Const(scalar) => Some(scalar),
+        }
+    }
+
+    pub fn int(self) -> Option<i32> {
+        match self {
+            Value::Const(Scalar::I32(n)) => Some(n),
+            _ => None,
+        }
+    }
+}
+
+impl From<Var> for Value {
+    fn from(var: Var) -> Value {
+        Value::Var(var)
+    }
+}
+
+impl From<Scalar> for Value {
+    fn from(scalar: Scalar) -> Value {
+        Value::Const(scalar)
+    }
+}
+
+impl From<i32> for Value {
+    fn from(n: i32) -> Value {
+        Value::Const(Scalar::I32(n))
+    }
+}
+
+impl From<bool> for Value {
+    fn from(b: bool) -> Value {
+        Value::Const(Scalar::Bool(b))
+    }
+}
+
+/// A place in the source. `file` indexes [`Module::files`]; lines and columns count from 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Position {
+    pub file: u32,
+    pub line: u32,
+    pub column: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FuncId(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Order {
+    Up,
+    Down,
+    /// In no order, and carrying nothing.
+    Parallel,
+}
+
+/// What a failed `assert` means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Fault {
+    DivisionByZero,
+    TooManyTrips,
+}
+
+impl Fault {
+    pub fn message(self) -> &'static str {
+        match self {
+            Fault::DivisionByZero => "integer division by zero",
+            Fault::TooManyTrips => "a reversed loop made more than 4294967295 trips",
+        }
+    }
+}
+
+/// Which derivative of a function to call. `ladera-ad` replaces such calls by plain ones.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Derivative {
+    /// Each float parameter and result is followed by its tangent.
+    Forward,
+    /// Takes each parameter, an output's adjoint standing in for the output and each other float
+    /// buffer followed by its adjoint, and then the adjoints of the float results. Returns the
+    /// adjoints of the float scalar parameters.
+    Reverse {
+        /// Which parameters are outputs.
+        outputs: Arc<[bool]>,
+        /// Whether the adjoints that are added to may overlap what is read.
+        overlap: bool,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    Math(Operator),
+    /// Zeroed memory of the result's type, which lives to the end of the block.
+    Alloc,
+    /// `(buffer, i)`: the view without its first axis. Unchecked, so it follows its `Check`.
+    Index,
+    /// `(buffer)`: the length of the first axis, or -1 if the host did not say.
+    Length,
+    /// `(i, length)`: fails unless `i` is below `length`, both taken as unsigned.
+    Check,
+    /// `(condition)`
+    Assert(Fault),
+    /// `(cell)`
+    Load,
+    /// `(cell, value)`
+    Store,
+    /// `(cell, value)`: adds, and may do so from several work items.
+    Accumulate,
+    /// `(to, from)`: buffers of one fixed shape, which are the same or disjoint.
+    Copy,
+    /// `(tape, values...)`
+    Push,
+    /// `(tape)`: the values of the last `Push`.
+    Pop,
+    /// `(overlay, cell)`: the overlay's own cell for `cell`.
+    Lookup,
+    /// `(value, adjoint)` or `(value, adjoint, flag)`. Does nothing, but in a reverse sweep adds
+    /// `adjoint` to that of `value`; with a bool cell `flag`, only if it is clear, and sets it.
+    Seed,
+    Call(FuncId),
+    Derive(FuncId, Derivative),
+    /// `(condition)`, with two blocks that yield the results.
+    If,
+    /// `(condition, carried...)`. The block takes `(trip, carried...)` and yields
+    /// `(condition, carried...)`. The results are `(trips, carried...)`.
+    While,
+    /// `(trips, carried...)`, with `trips` taken as unsigned. The block takes
+    /// `(trip, carried...)` and yields the carried values, which are also the results.
+    For(Order),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Inst {
+    pub op: Op,
+    pub args: Values,
+    pub results: Vars,
+    pub blocks: Vec<Block>,
+    pub at: Position,
+}
+
+/// One value that a loop carries.
+#[derive(Clone, Copy, Debug)]
+pub struct Carried {
+    pub first: Value,
+    pub param: Var,
+    pub next: Value,
+    pub result: Var,
+}
+
+impl Inst {
+    pub fn is_loop(&self) -> bool {
+        matches!(self.op, Op::While | Op::For(_))
+    }
+
+    /// How many yields and results of a loop come before the carried ones.
+    pub fn lead(&self) -> usize {
+        usize::from(self.op == Op::While)
+    }
+
+    pub fn carried(&self) -> impl Iterator<Item = Carried> {
+        let (body, lead) = (&self.blocks[0], self.lead());
+        (0..self.args.len() - 1).map(move |k| Carried {
+            first: self.args[1 + k],
+            param: body.params[1 + k],
+            next: body.yields[lead + k],
+            result: self.results[lead + k],
+        })
+    }
+
+    /// Keeps the carried values of a loop, or the results of an `if`, whose flag is set.
+    pub fn retain_results(&mut self, keep: &[bool]) {
+        fn after(skip: usize, keep: &[bool]) -> impl FnMut() -> bool {
+            let mut flags = std::iter::repeat_n(&true, skip).chain(keep);
+            move || flags.next() == Some(&true)
+        }
+        let lead = self.lead();
+        if self.is_loop() {
+            let (mut arg, mut param) = (after(1, keep), after(1, keep));
+            self.args.retain(|_| arg());
+            self.blocks[0].params.retain(|_| param());
+        }
+        for block in &mut self.blocks {
+            let mut kept = after(lead, keep);
+            block.yields.retain(|_| kept());
+        }
+        let mut kept = after(lead, keep);
+        self.results.retain(|_| kept());
+    }
+
+    /// Visits this instruction and then all those inside it.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Inst)) {
+        visit(self);
+        for block in &self.blocks {
+            block.walk(visit);
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Block {
+    pub params: Vec<Var>,
+    pub insts: Vec<Inst>,
+    pub yields: Vec<Value>,
+}
+
+impl Block {
+    /// Visits every instruction in order, a region before its contents.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Inst)) {
+        for inst in &self.insts {
+            inst.walk(visit);
+        }
+    }
+
+    /// Visits every block, innermost first.
+    pub fn edit_blocks(&mut self, edit: &mut impl FnMut(&mut Block)) {
+        for block in self.insts.iter_mut().flat_map(|inst| &mut inst.blocks) {
+            block.edit_blocks(edit);
+        }
+        edit(self);
+    }
+
+    /// The variables that this block itself defines, in order.
+    pub fn defined(&self) -> impl Iterator<Item = Var> {
+        let results = self.insts.iter().flat_map(|inst| &inst.results);
+        self.params.iter().chain(results).copied()
+    }
+
+    pub fn size(&self) -> usize {
+        let mut size = 0;
+        self.walk(&mut |_| size += 1);
+        size
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Function {
+    /// For people. It need not be unique.
+    pub name: String,
+    /// The type of each [`Var`].
+    pub vars: Vec<Type>,
+    pub body: Block,
+    /// Buffer parameters that overlap no other parameter while either is written.
+    pub unique: Vec<Var>,
+    /// Has a single caller, so inlining it cannot grow the program.
+    pub called_once: bool,
+}
+
+impl Function {
+    pub fn ty(&self, value: impl Into<Value>) -> Type {
+        type_of(&self.vars, value.into())
+    }
+
+    pub fn param_types(&self) -> Vec<Type> {
+        self.body.params.iter().map(|&p| self.ty(p)).collect()
+    }
+
+    pub fn result_types(&self) -> Vec<Type> {
+        self.body.yields.iter().map(|&y| self.ty(y)).collect()
+    }
+
+    /// The instruction that defines each variable; `None` for a block's parameter.
+    pub fn definitions(&self) -> Vec<Option<&Inst>> {
+        let mut definitions = vec![None; self.vars.len()];
+        self.body.walk(&mut |inst| {
+            for result in &inst.results {
+                definitions[result.index()] = Some(inst);
+            }
+        });
+        definitions
+    }
+}
+
+pub(crate) fn type_of(vars: &[Type], value: Value) -> Type {
+    match value {
+        Value::Var(var) => vars[var.index()].clone(),
+        Value::Const(scalar) => Type::Scalar(scalar.ty()),
+    }
+}
+
+impl Derivative {
+    /// The parameter and result types of this derivative of `function`.
+    pub fn signature(&self, function: &Function) -> (Vec<Type>, Vec<Type>) {
+        let (params, results) = (function.param_types(), function.result_types());
+        let twice_if = |ty: &Type, twice: bool| vec![ty.clone(); 1 + usize::from(twice)];
+        let is_float = |ty: &Type| ty.scalar().is_some_and(ScalarType::is_float);
+        match self {
+            Derivative::Forward => {
+                let paired = |ty: &Type| twice_if(ty, ty.may_hold_floats());
+                let paired = |types: &[Type]| types.iter().flat_map(paired).collect();
+                (paired(&params), paired(&results))
+            }
+            Derivative::Reverse { outputs, .. } => {
+                let taken = params.iter().zip(&**outputs).flat_map(|(ty, output)| {
+                    twice_if(ty, !output && ty.scalar().is_none() && ty.may_hold_floats())
+                });
+                let taken = taken.chain(results.into_iter().filter(is_float)).collect();
+                (taken, params.into_iter().filter(is_float).collect())
+            }
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    /// The names that run-time errors give to the source files.
+    pub files: Vec<String>,
+    functions: Vec<(Arc<Function>, Effects)>,
+}
+
+impl Module {
+    pub fn new(files: Vec<String>) -> Module {
+        Module {
+            files,
+            functions: Vec::new(),
+        }
+    }
+
+    pub fn add(&mut self, function: Function) -> FuncId {
+        let effects = Effects::of(self, &function);
+        self.functions.push((Arc::new(function), effects));
+        FuncId(self.functions.len() as u32 - 1)
+    }
+
+    /// Callees come first.
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = FuncId> + use<> {
+        (0..self.functions.len() as u32).map(FuncId)
+    }
+
+    /// The function, to hold on to while the module grows.
+    pub fn share(&self, id: FuncId) -> Arc<Function> {
+        self.functions[id.0 as usize].0.clone()
+    }
+
+    pub fn effects(&self, id: FuncId) -> &Effects {
+        &self.functions[id.0 as usize].1
+    }
+
+    /// The last function of that name.
+    pub fn find(&self, name: &str) -> Option<FuncId> {
+        self.ids().rev().find(|&id| self[id].name == name)
+    }
+
+    /// `entries` and all that they call, callees first.
+    pub fn reachable(&self, entries: &[FuncId]) -> Vec<FuncId> {
+        let mut reached = vec![false; self.functions.len()];
+        for entry in entries {
+            reached[entry.0 as usize] = true;
+        }
+        for id in self.ids().rev() {
+            if reached[id.0 as usize] {
+                self[id].body.walk(&mut |inst| {
+                    if let Op::Call(callee) | Op::Derive(callee, _) = inst.op {
+                        reached[callee.0 as usize] = true;
+                    }
+                });
+            }
+        }
+        self.ids().filter(|id| reached[id.0 as usize]).collect()
+    }
+
+    /// `file:line:column`
+    pub fn describe(&self, at: Position) -> String {
+        let file = self.files.get(at.file as usize).map_or("", String::as_str);
+        format!("{file}:{}:{}", at.line, at.column)
+    }
+}
+
+impl Index<FuncId> for Module {
+    type Output = Function;
+
+    fn index(&self, id: FuncId) -> &Function {
+        &self.functions[id.0 as usize].0
+    }
+}

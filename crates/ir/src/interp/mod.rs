@@ -1,0 +1,221 @@
+//! The interpreter, which defines what the IR means. Every target is tested against it.
+
+mod memory;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use smallvec::SmallVec;
+
+use memory::Overlay;
+pub use memory::{Buffer, Shape};
+
+use crate::{Block, FuncId, Function, Inst, Module, Op, Operator, Order, Scalar, Type, Value, Var};
+
+#[derive(Clone, Debug)]
+pub enum Argument {
+    Scalar(Scalar),
+    Buffer(Buffer),
+}
+
+/// Calls a function whose derivatives are resolved. The error is a run-time error's message.
+pub fn run(module: &Module, function: FuncId, args: &[Argument]) -> Result<Vec<Scalar>, String> {
+    let slot = |arg: &Argument| match arg {
+        Argument::Scalar(scalar) => Slot::Scalar(*scalar),
+        Argument::Buffer(buffer) => Slot::Buffer(buffer.clone()),
+    };
+    Ok(call(module, function, args.iter().map(slot))?.into_vec())
+}
+
+type Scalars = SmallVec<[Scalar; 4]>;
+
+fn call(module: &Module, id: FuncId, args: impl Iterator<Item = Slot>) -> Result<Scalars, String> {
+    let function = &module[id];
+    let mut slots = vec![Slot::Scalar(Scalar::Bool(false)); function.vars.len()];
+    for (param, arg) in function.body.params.iter().zip(args) {
+        slots[param.index()] = arg;
+    }
+    let mut frame = Frame {
+        module,
+        function,
+        slots,
+    };
+    frame.block(&function.body)
+}
+
+#[derive(Clone)]
+enum Slot {
+    Scalar(Scalar),
+    Buffer(Buffer),
+    Tape(Rc<RefCell<Vec<u64>>>),
+    Overlay(Rc<Overlay>),
+}
+
+struct Frame<'m> {
+    module: &'m Module,
+    function: &'m Function,
+    slots: Vec<Slot>,
+}
+
+impl Frame<'_> {
+    fn slot(&self, value: Value) -> &Slot {
+        &self.slots[value.var().expect("memory is never a constant").index()]
+    }
+
+    fn scalar(&self, value: Value) -> Scalar {
+        value.constant().unwrap_or_else(|| match self.slot(value) {
+            Slot::Scalar(scalar) => *scalar,
+            _ => unreachable!("the verifier found a scalar"),
+        })
+    }
+
+    fn scalars(&self, values: &[Value]) -> Scalars {
+        values.iter().map(|&value| self.scalar(value)).collect()
+    }
+
+    /// An int as unsigned, or a bool as 0 or 1.
+    fn count(&self, value: Value) -> u32 {
+        self.scalar(value).bits() as u32
+    }
+
+    fn buffer(&self, value: Value) -> &Buffer {
+        match self.slot(value) {
+            Slot::Buffer(buffer) => buffer,
+            _ => unreachable!("the verifier found a buffer"),
+        }
+    }
+
+    fn tape(&self, value: Value) -> Rc<RefCell<Vec<u64>>> {
+        match self.slot(value) {
+            Slot::Tape(tape) => tape.clone(),
+            _ => unreachable!("the verifier found a tape"),
+        }
+    }
+
+    fn set(&mut self, vars: &[Var], values: &[Scalar]) {
+        for (var, &value) in vars.iter().zip(values) {
+            self.slots[var.index()] = Slot::Scalar(value);
+        }
+    }
+
+    fn failure(&self, inst: &Inst, message: &str) -> String {
+        format!("{}: {message}", self.module.describe(inst.at))
+    }
+
+    fn block(&mut self, block: &Block) -> Result<Scalars, String> {
+        for inst in &block.insts {
+            match self.value(inst)? {
+                Some(slot) => self.slots[inst.results[0].index()] = slot,
+                None => self.execute(inst)?,
+            }
+        }
+        Ok(self.scalars(&block.yields))
+    }
+
+    /// The result of an instruction that does nothing but give one.
+    fn value(&self, inst: &Inst) -> Result<Option<Slot>, String> {
+        let args = &inst.args;
+        let ty = || &self.function.vars[inst.results[0].index()];
+        Ok(Some(match inst.op {
+            Op::Math(operator) => {
+                let ty = ty().scalar().expect("operators give scalars");
+                Slot::Scalar(operator.evaluate(&self.scalars(args), ty))
+            }
+            Op::Alloc => match ty() {
+                Type::Buffer(element, axes) => match Buffer::zeros(*element, axes) {
+                    Some(buffer) => Slot::Buffer(buffer),
+                    None => return Err(self.failure(inst, "out of memory")),
+                },
+                Type::Overlay(element) => Slot::Overlay(Rc::new(Overlay::new(*element))),
+                _ => Slot::Tape(Rc::default()),
+            },
+            Op::Index => Slot::Buffer(self.buffer(args[0]).row(self.count(args[1]) as usize)),
+            Op::Length => Slot::Scalar(Scalar::I32(self.buffer(args[0]).length() as i32)),
+            Op::Load => Slot::Scalar(self.buffer(args[0]).load()),
+            Op::Lookup => match self.slot(args[0]) {
+                Slot::Overlay(overlay) => Slot::Buffer(overlay.lookup(self.buffer(args[1]))),
+                _ => unreachable!("the verifier found an overlay"),
+            },
+            _ => return Ok(None),
+        }))
+    }
+
+    fn execute(&mut self, inst: &Inst) -> Result<(), String> {
+        let args = &inst.args;
+        match inst.op {
+            Op::Check if self.count(args[0]) >= self.count(args[1]) => {
+                let (index, length) = (self.scalar(args[0]), self.scalar(args[1]));
+                let message = format!("index {index} is out of range for length {length}");
+                return Err(self.failure(inst, &message));
+            }
+            Op::Assert(fault) if self.count(args[0]) == 0 => {
+                return Err(self.failure(inst, fault.message()));
+            }
+            Op::Store => self.buffer(args[0]).store(&[self.scalar(args[1])]),
+            Op::Accumulate => {
+                let (cell, term) = (self.buffer(args[0]), self.scalar(args[1]));
+                cell.store(&[Operator::Add.evaluate(&[cell.load(), term], term.ty())]);
+            }
+            Op::Copy => self.buffer(args[0]).store(&self.buffer(args[1]).cells()),
+            Op::Push => {
+                let tape = self.tape(args[0]);
+                let mut tape = tape.borrow_mut();
+                if tape.try_reserve(args.len()).is_err() {
+                    return Err(self.failure(inst, "out of memory"));
+                }
+                tape.extend(args[1..].iter().map(|&value| self.scalar(value).bits()));
+            }
+            Op::Pop => {
+                let tape = self.tape(args[0]);
+                for &result in inst.results.iter().rev() {
+                    let bits = tape.borrow_mut().pop().expect("a pop follows its push");
+                    let ty = self
+                        .function
+                        .ty(result)
+                        .scalar()
+                        .expect("tapes hold scalars");
+                    self.set(&[result], &[ty.with_bits(bits)]);
+                }
+            }
+            Op::Call(callee) => {
+                let slot = |&arg: &Value| match arg {
+                    Value::Const(scalar) => Slot::Scalar(scalar),
+                    _ => self.slot(arg).clone(),
+                };
+                let results = call(self.module, callee, args.iter().map(slot))?;
+                self.set(&inst.results, &results);
+            }
+            Op::Derive(..) => return Err(self.failure(inst, "a derivative is not resolved")),
+            Op::If => {
+                let results = self.block(&inst.blocks[usize::from(self.count(args[0]) == 0)])?;
+                self.set(&inst.results, &results);
+            }
+            Op::While => {
+                let (body, mut state, mut trips) = (&inst.blocks[0], self.scalars(args), 0i32);
+                while std::mem::replace(&mut state[0], Scalar::I32(trips)) == Scalar::Bool(true) {
+                    self.set(&body.params, &state);
+                    state = self.block(body)?;
+                    trips = trips.wrapping_add(1);
+                }
+                self.set(&inst.results, &state);
+            }
+            Op::For(order) => {
+                let (body, trips) = (&inst.blocks[0], self.count(args[0]));
+                let mut state = self.scalars(&args[1..]);
+                for step in 0..trips {
+                    let trip = if order == Order::Down {
+                        trips - 1 - step
+                    } else {
+                        step
+                    };
+                    self.set(&body.params[..1], &[Scalar::I32(trip as i32)]);
+                    self.set(&body.params[1..], &state);
+                    state = self.block(body)?;
+                }
+                self.set(&inst.results, &state);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,87 @@
+//! The one substitution, which serves inlining, unrolling, specialisation and differentiation.
+//!
+//! It cannot capture: each copy of a definition gets a fresh variable.
+
+use crate::{Block, Builder, Function, Inst, Value, Values, Var};
+
+/// Maps the variables of `source` to values of a function under construction.
+pub struct Substitution<'f> {
+    pub source: &'f Function,
+    values: Vec<Option<Value>>,
+}
+
+impl<'f> Substitution<'f> {
+    pub fn new(source: &'f Function) -> Self {
+        let values = vec![None; source.vars.len()];
+        Substitution { source, values }
+    }
+
+    pub fn bind(&mut self, var: Var, value: Value) {
+        self.values[var.index()] = Some(value);
+    }
+
+    pub fn bind_all(&mut self, vars: &[Var], values: &[Value]) {
+        for (&var, &value) in vars.iter().zip(values) {
+            self.bind(var, value);
+        }
+    }
+
+    /// Binds each of `vars` to a new variable of its type.
+    pub fn rename(&mut self, builder: &mut Builder, vars: &[Var]) -> Vec<Var> {
+        let rename = |&var| {
+            let fresh = builder.var(self.source.ty(var));
+            self.bind(var, fresh.into());
+            fresh
+        };
+        vars.iter().map(rename).collect()
+    }
+
+    pub fn get(&self, value: impl Into<Value>) -> Value {
+        match value.into() {
+            Value::Var(var) => self.values[var.index()].expect("a definition precedes its uses"),
+            constant => constant,
+        }
+    }
+
+    pub fn all<C: FromIterator<Value>>(&self, values: &[Value]) -> C {
+        values.iter().map(|&value| self.get(value)).collect()
+    }
+
+    /// Copies `inst`, leaving each instruction directly inside it to `inner`.
+    pub fn copy_with<P>(
+        &mut self,
+        pass: &mut P,
+        builder: fn(&mut P) -> &mut Builder,
+        inst: &Inst,
+        mut inner: impl FnMut(&mut P, &mut Self, &Inst),
+    ) {
+        let mut copy_block = |block: &Block| {
+            let params = self.rename(builder(pass), &block.params);
+            builder(pass).open();
+            for inst in &block.insts {
+                inner(pass, self, inst);
+            }
+            builder(pass).close(params, self.all(&block.yields))
+        };
+        let blocks = inst.blocks.iter().map(&mut copy_block).collect();
+        let (builder, args): (_, Values) = (builder(pass), self.all(&inst.args));
+        let results = self.rename(builder, &inst.results);
+        builder.at = inst.at;
+        builder.define(inst.op.clone(), &args, &results, blocks);
+    }
+
+    pub fn copy(&mut self, builder: &mut Builder, inst: &Inst) {
+        let inner = |builder: &mut Builder, this: &mut Self, inst: &Inst| this.copy(builder, inst);
+        self.copy_with(builder, |builder| builder, inst, inner);
+    }
+
+    /// Ends the copy of `source`, keeping its name and attributes.
+    pub fn finish(&self, builder: Builder, params: Vec<Var>, yields: Vec<Value>) -> Function {
+        let unique = self.source.unique.iter().filter_map(|&p| self.get(p).var());
+        Function {
+            unique: unique.filter(|var| params.contains(var)).collect(),
+            called_once: self.source.called_once,
+            ..builder.finish(self.source.name.clone(), params, yields)
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! The text form, which `lsp-cli show --as ir` prints and tests are written in.
+//!
+//! ```text
+//! fn total(x: f32[?], n: i32) {
+//!     sum: f32 = for n, 0.0 (i: i32, s: f32) {
+//!         cell: f32[] = index x, i
+//!         term: f32 = load cell
+//!         next: f32 = add s, term
+//!         yield next
+//!     }
+//!     yield sum
+//! }
+//! ```
+
+mod parse;
+mod print;
+
+pub use parse::parse;
+
+use crate::{Derivative, Fault, Op, Order};
+
+/// The instructions that carry nothing but their name.
+const NAMED: [(&str, Op); 19] = [
+    ("alloc", Op::Alloc),
+    ("index", Op::Index),
+    ("length", Op::Length),
+    ("check", Op::Check),
+    ("assert.divisor", Op::Assert(Fault::DivisionByZero)),
+    ("assert.trips", Op::Assert(Fault::TooManyTrips)),
+    ("load", Op::Load),
+    ("store", Op::Store),
+    ("accumulate", Op::Accumulate),
+    ("copy", Op::Copy),
+    ("push", Op::Push),
+    ("pop", Op::Pop),
+    ("lookup", Op::Lookup),
+    ("seed", Op::Seed),
+    ("if", Op::If),
+    ("while", Op::While),
+    ("for", Op::For(Order::Up)),
+    ("for.down", Op::For(Order::Down)),
+    ("parallel", Op::For(Order::Parallel)),
+];
+
+impl Op {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Op::Math(operator) => operator.name(),
+            Op::Call(_) => "call",
+            Op::Derive(_, Derivative::Forward) => "forward",
+            Op::Derive(_, Derivative::Reverse { overlap: false, .. }) => "reverse",
+            Op::Derive(_, Derivative::Reverse { overlap: true, .. }) => "reverse.overlap",
+            _ => {
+                let named = NAMED.iter().find(|(_, op)| op == self);
+                named.expect("every other instruction is in the table").0
+            }
+        }
+    }
+}
