@@ -1,1 +1,38 @@
 //! Files, items, names and bodies, as incremental queries.
+//!
+//! A [`File`] is a list of [`Item`]s, one for each top-level statement. An item has a [`Decl`], which
+//! is all that other items may depend on, and a [`Body`]. Every range counts from the start of the
+//! item's chunk of text, so an edit elsewhere changes none of them.
+
+mod body;
+mod decl;
+mod diagnostic;
+mod file;
+mod lower;
+mod scope;
+
+pub use body::{
+    Arm, BinaryOp, Block, Body, Expr, ExprId, Local, LocalId, LocalKind, Stmt, StmtId, UnaryOp,
+};
+pub use decl::{
+    ClassDecl, Decl, DerivativeDecl, Direction, FieldDecl, FunctionDecl, Ident, Mode, ParamDecl,
+    TypeRef, TypeRefKind,
+};
+pub use diagnostic::{Code, Diagnostic, Edit, Extension, Help, Related, Severity, closest};
+pub use file::{Dialect, File, Item, ItemSyntax, LineColumn};
+pub use ladera_syntax::{STACK_SIZE, TextRange, TextSize};
+pub use salsa::{Database as Db, DatabaseImpl as Database};
+pub use scope::{Definition, Namespace, lookup, names};
+
+/// An identifier, in Unicode normal form NFKC, as Python compares them.
+pub type Name = smol_str::SmolStr;
+
+/// The name that an identifier's spelling stands for.
+pub fn name(spelling: &str) -> Name {
+    use unicode_normalization::UnicodeNormalization;
+    if spelling.is_ascii() {
+        Name::new(spelling)
+    } else {
+        spelling.nfkc().collect()
+    }
+}

@@ -1,0 +1,241 @@
+//! What is reported to the user.
+
+use crate::{Item, TextRange};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+impl Severity {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Severity::Error => "error",
+            Severity::Warning => "warning",
+        }
+    }
+}
+
+macro_rules! codes {
+    ($($severity:ident { $($code:ident $name:literal)* })*) => {
+        /// The kinds of diagnostic, which `docs/diagnostics.md` describes.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Code { $($($code,)*)* }
+
+        impl Code {
+            pub const ALL: &[Code] = &[$($(Code::$code,)*)*];
+
+            pub fn as_str(self) -> &'static str {
+                match self { $($(Code::$code => $name,)*)* }
+            }
+
+            fn severity(self) -> Severity {
+                match self { $($(Code::$code)|* => Severity::$severity,)* }
+            }
+        }
+    };
+}
+
+codes! {
+    Error {
+        SyntaxError "syntax-error"
+        UnsupportedSyntax "unsupported-syntax"
+        NotClassic "not-classic"
+        LimitExceeded "limit-exceeded"
+        DuplicateDefinition "duplicate-definition"
+        DuplicateVariable "duplicate-variable"
+        UndeclaredVariable "undeclared-variable"
+        CallIdNotFound "call-id-not-found"
+        UnknownType "unknown-type"
+        InvalidType "invalid-type"
+        FuncArgNotAnnotated "func-arg-not-annotated"
+        RecursiveStruct "recursive-struct"
+        RecursiveCall "recursive-call"
+        DeclareUnboundedArray "declare-unbounded-array"
+        DeclarationNotOutmostLevel "declaration-not-outmost-level"
+        ReturnNotLastStmt "return-not-last-stmt"
+        MissingReturn "missing-return"
+        CallWithOutArgNotInCallStmt "call-with-out-arg-not-in-call-stmt"
+        ArrayAccessTypeMismatch "array-access-type-mismatch"
+        StructAccessTypeMismatch "struct-access-type-mismatch"
+        StructMemberNotFound "struct-member-not-found"
+        BinaryOpTypeMismatch "binary-op-type-mismatch"
+        CallTypeMismatch "call-type-mismatch"
+        ReturnTypeMismatch "return-type-mismatch"
+        AssignTypeMismatch "assign-type-mismatch"
+        DeclareTypeMismatch "declare-type-mismatch"
+        IfElseCondTypeMismatch "if-else-cond-type-mismatch"
+        IndexOutOfRange "index-out-of-range"
+        NotAssignable "not-assignable"
+        ArrayAssignment "array-assignment"
+        ArrayResult "array-result"
+        SimdMisuse "simd-misuse"
+    }
+    Warning {
+        IgnoredCode "ignored-code"
+        ShadowedByIntrinsic "shadowed-by-intrinsic"
+        LiteralOutOfRange "literal-out-of-range"
+        IntDivision "int-division"
+        ImplicitNarrowing "implicit-narrowing"
+        WriteToInput "write-to-input"
+        UnusedVariable "unused-variable"
+        MaxIterTooSmall "max-iter-too-small"
+    }
+}
+
+/// A problem. Its ranges count from the start of its item, until [`Item::locate`] makes them count
+/// from the start of the file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    pub code: Code,
+    pub severity: Severity,
+    pub range: TextRange,
+    pub message: String,
+    pub related: Vec<Related>,
+    pub help: Option<Help>,
+}
+
+/// Another place that explains a diagnostic.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Related {
+    /// The item that `range` counts from; `None` if it counts as the diagnostic's own does.
+    pub item: Option<Item>,
+    pub range: TextRange,
+    pub message: String,
+}
+
+/// Advice, with the edits that carry it out where they are known.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Help {
+    pub message: String,
+    pub edits: Vec<Edit>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Edit {
+    pub range: TextRange,
+    pub text: String,
+}
+
+impl Help {
+    pub fn new(message: impl Into<String>) -> Self {
+        Help {
+            message: message.into(),
+            edits: Vec::new(),
+        }
+    }
+
+    pub fn replace(mut self, range: TextRange, text: impl Into<String>) -> Self {
+        self.edits.push(Edit {
+            range,
+            text: text.into(),
+        });
+        self
+    }
+
+    pub fn wrap(self, range: TextRange, before: &str, after: &str) -> Self {
+        self.replace(TextRange::empty(range.start()), before)
+            .replace(TextRange::empty(range.end()), after)
+    }
+
+    pub fn did_you_mean(range: TextRange, name: &str) -> Self {
+        Help::new(format!("did you mean `{name}`?")).replace(range, name)
+    }
+}
+
+impl From<&str> for Help {
+    fn from(message: &str) -> Self {
+        Help::new(message)
+    }
+}
+
+impl From<String> for Help {
+    fn from(message: String) -> Self {
+        Help::new(message)
+    }
+}
+
+impl Diagnostic {
+    pub fn new(code: Code, range: TextRange, message: impl Into<String>) -> Self {
+        let (severity, message) = (code.severity(), message.into());
+        Diagnostic {
+            code,
+            severity,
+            range,
+            message,
+            related: Vec::new(),
+            help: None,
+        }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
+    /// Adds a related place in the same item.
+    pub fn note(mut self, range: TextRange, message: impl Into<String>) -> Self {
+        self.related.push(Related {
+            item: None,
+            range,
+            message: message.into(),
+        });
+        self
+    }
+
+    /// Adds a related place in `item`.
+    pub fn note_in(mut self, item: Item, range: TextRange, message: impl Into<String>) -> Self {
+        self.related.push(Related {
+            item: Some(item),
+            range,
+            message: message.into(),
+        });
+        self
+    }
+
+    pub fn help(self, help: impl Into<Help>) -> Self {
+        self.maybe_help(Some(help.into()))
+    }
+
+    pub fn maybe_help(self, help: Option<Help>) -> Self {
+        Diagnostic { help, ..self }
+    }
+}
+
+/// A use of something that only the full dialect has.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Extension {
+    /// A singular noun phrase, such as "a `for` loop".
+    pub what: String,
+    pub range: TextRange,
+    /// How classic loma says the same.
+    pub help: Option<Help>,
+}
+
+/// The candidate that `wanted` is most likely a misspelling of.
+pub fn closest<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    // These bounds keep a generated file with thousands of unknown names from taking quadratic time.
+    const MAX_CANDIDATES: usize = 2000;
+    const MAX_COMPARISONS: usize = 200;
+    const MAX_LENGTH: usize = 80;
+    if wanted.len() > MAX_LENGTH {
+        return None;
+    }
+    let allowed = (wanted.chars().count() / 3).min(3);
+    let lowercase = wanted.to_lowercase();
+    let candidates = candidates.into_iter().take(MAX_CANDIDATES);
+    candidates
+        .filter(|candidate| {
+            *candidate != wanted && candidate.len().abs_diff(wanted.len()) <= 2 * allowed
+        })
+        .take(MAX_COMPARISONS)
+        .map(|candidate| {
+            (
+                strsim::osa_distance(&lowercase, &candidate.to_lowercase()),
+                candidate,
+            )
+        })
+        .filter(|&(distance, _)| distance <= allowed)
+        .min_by_key(|&(distance, _)| distance)
+        .map(|(_, candidate)| candidate)
+}

@@ -1,0 +1,195 @@
+//! Syntax to declarations and bodies, one chunk at a time.
+
+mod exprs;
+mod items;
+mod literals;
+mod stmts;
+mod types;
+
+use std::sync::Arc;
+
+use ladera_syntax::{Chunk, SyntaxError, SyntaxKind, Token};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::{
+    Body, Code, Decl, Diagnostic, Dialect, Expr, Extension, Help, Ident, ItemSyntax, LocalId, Name,
+    TextRange, name,
+};
+
+/// The fields of one item.
+pub(crate) struct Lowered {
+    pub(crate) decl: Decl,
+    pub(crate) body: Body,
+    pub(crate) called_names: Vec<Name>,
+    pub(crate) syntax: ItemSyntax,
+}
+
+impl Lowered {
+    pub(crate) fn nothing(chunk: Arc<Chunk>) -> Self {
+        let syntax = ItemSyntax {
+            chunk,
+            diagnostics: Vec::new(),
+            extensions: Vec::new(),
+        };
+        Lowered {
+            decl: Decl::Other(Vec::new()),
+            body: Body::default(),
+            called_names: Vec::new(),
+            syntax,
+        }
+    }
+}
+
+/// The chunk's items: at least one, and the first holds the syntax errors.
+pub(crate) fn lower_chunk(chunk: &Arc<Chunk>, dialect: Dialect) -> Vec<Lowered> {
+    let mut items = Vec::with_capacity(1);
+    for node in chunk.root().children() {
+        let mut lowering = Lowering {
+            chunk,
+            dialect,
+            diagnostics: Vec::new(),
+            extensions: Vec::new(),
+            body: Body::default(),
+            variables: FxHashMap::default(),
+            damaged_names: FxHashSet::default(),
+            type_params: Vec::new(),
+            inside_reported: false,
+        };
+        let decl = lowering.item(node);
+        let Lowering {
+            diagnostics,
+            extensions,
+            body,
+            ..
+        } = lowering;
+        let syntax = ItemSyntax {
+            chunk: chunk.clone(),
+            diagnostics,
+            extensions,
+        };
+        items.push(Lowered {
+            called_names: called_names(&decl, &body),
+            decl,
+            body,
+            syntax,
+        });
+    }
+    if items.is_empty() {
+        items.push(Lowered::nothing(chunk.clone()));
+    }
+    items[0]
+        .syntax
+        .diagnostics
+        .extend(chunk.errors().iter().map(Diagnostic::from));
+    items
+}
+
+fn called_names(decl: &Decl, body: &Body) -> Vec<Name> {
+    if let Decl::Derivative(derivative) = decl {
+        return vec![derivative.operand.name.clone()];
+    }
+    let callees = body.exprs.iter().filter_map(|expr| match expr {
+        Expr::Call { callee, .. } => Some(callee.name.clone()),
+        _ => None,
+    });
+    let mut names: Vec<Name> = callees.collect();
+    names.sort_unstable();
+    names.dedup();
+    names
+}
+
+impl From<&SyntaxError> for Diagnostic {
+    fn from(error: &SyntaxError) -> Self {
+        let code = if error.is_limit {
+            Code::LimitExceeded
+        } else {
+            Code::SyntaxError
+        };
+        let help = error.fix.map(|(range, text)| {
+            let message = match text {
+                " " => "replace it with a plain space".into(),
+                _ if range.is_empty() => format!("add `{text}`"),
+                _ => format!("write `{text}`"),
+            };
+            Help::new(message).replace(range, text)
+        });
+        Diagnostic::new(code, error.range, &error.message).maybe_help(help)
+    }
+}
+
+struct Lowering<'a> {
+    chunk: &'a Chunk,
+    dialect: Dialect,
+    diagnostics: Vec<Diagnostic>,
+    extensions: Vec<Extension>,
+    body: Body,
+    /// The variables declared so far.
+    variables: FxHashMap<Name, LocalId>,
+    /// Names on lines with a syntax error, any of which such a line may have meant to declare.
+    damaged_names: FxHashSet<Name>,
+    type_params: Vec<Name>,
+    /// Whether an enclosing expression was refused already, so that its parts are not.
+    inside_reported: bool,
+}
+
+impl<'a> Lowering<'a> {
+    fn report(&mut self, diagnostic: Diagnostic) {
+        if !self.inside_reported && !self.chunk.is_damaged(diagnostic.range.start()) {
+            self.diagnostics.push(diagnostic);
+        }
+    }
+
+    /// Notes a construct of the full dialect.
+    fn extension(&mut self, range: TextRange, what: impl Into<String>, help: Option<Help>) {
+        if !self.inside_reported && !self.chunk.is_damaged(range.start()) {
+            self.extensions.push(Extension {
+                what: what.into(),
+                range,
+                help,
+            });
+        }
+    }
+
+    /// Refuses Python that neither dialect has.
+    fn unsupported(&mut self, range: TextRange, what: &str) {
+        self.report(Diagnostic::new(
+            Code::UnsupportedSyntax,
+            range,
+            format!("loma has no {what}"),
+        ));
+    }
+
+    fn unsupported_keyword(&mut self, keyword: Token) {
+        self.unsupported(keyword.range, &format!("`{}`", keyword.text));
+    }
+
+    /// Lowers the parts of something that was refused as a whole.
+    fn quietly<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let before = std::mem::replace(&mut self.inside_reported, true);
+        let result = lower(self);
+        self.inside_reported = before;
+        result
+    }
+
+    fn text(&self, range: TextRange) -> &'a str {
+        &self.chunk.text()[range]
+    }
+}
+
+fn ident(token: Token) -> Ident {
+    Ident {
+        name: name(token.text),
+        range: token.range,
+    }
+}
+
+/// The identifiers anywhere below `node`.
+fn identifiers(node: ladera_syntax::Node) -> Vec<Ident> {
+    let mut found = Vec::new();
+    node.walk_tokens(&mut |token| {
+        if token.kind == SyntaxKind::Ident {
+            found.push(ident(token));
+        }
+    });
+    found
+}

@@ -1,0 +1,138 @@
+//! Every diagnostic of an item, and of a file.
+
+use ladera_hir::{
+    Code, Db, Decl, Definition, Diagnostic, Dialect, Extension, File, Ident, Item, Namespace,
+    lookup,
+};
+
+use crate::classes::class;
+use crate::recursion::{hides_user_function, recursive_calls};
+use crate::resolve::named_type;
+use crate::signature::checked_signature;
+use crate::{Ty, infer, lints, rules, signature};
+
+/// The file's errors and warnings, in source order, with ranges that count from the start of the file.
+pub fn diagnostics(db: &dyn Db, file: File) -> Vec<Diagnostic> {
+    let mut all = Vec::new();
+    for &item in file.items(db) {
+        all.extend(
+            item_diagnostics(db, item)
+                .iter()
+                .map(|diagnostic| item.locate(db, diagnostic)),
+        );
+    }
+    all.extend(recursive_calls(db, file).map(|(item, diagnostic)| item.locate(db, &diagnostic)));
+    all.sort_by_key(|diagnostic| diagnostic.range.start());
+    all
+}
+
+/// All that is wrong with one item, except for its part in a cycle of calls.
+#[salsa::tracked(returns(deref))]
+pub fn item_diagnostics(db: &dyn Db, item: Item) -> Vec<Diagnostic> {
+    let (syntax, decl) = (item.syntax(db), item.decl(db));
+    let mut found = Vec::new();
+    match decl {
+        Decl::Function(function) => {
+            found.extend_from_slice(&checked_signature(db, item).diagnostics);
+            found.extend_from_slice(&infer(db, item).diagnostics);
+            rules::check(
+                item.body(db),
+                function,
+                &signature(db, item).result,
+                &mut found,
+            );
+        }
+        Decl::Derivative(_) => found.extend_from_slice(&checked_signature(db, item).diagnostics),
+        Decl::Class(_) => found.extend_from_slice(&class(db, item).diagnostics),
+        Decl::Other(_) => {}
+    }
+    found.extend(decl.ident().and_then(|ident| check_name(db, item, ident)));
+    found.retain(|diagnostic| !syntax.chunk.is_damaged(diagnostic.range.start()));
+    found.extend_from_slice(&syntax.diagnostics);
+    found.extend(
+        syntax
+            .extensions
+            .iter()
+            .map(|extension| not_classic(extension, item.file(db).dialect(db))),
+    );
+
+    // In a function with errors, a lint would mostly see their consequences.
+    if matches!(decl, Decl::Function(_))
+        && !found.iter().any(Diagnostic::is_error)
+        && !item.body(db).has_syntax_errors()
+    {
+        lints::check(db, item, &mut found);
+    }
+    found.retain(|diagnostic| {
+        let comment = syntax.chunk.comment_after(diagnostic.range.start());
+        diagnostic.is_error() || !comment.is_some_and(|comment| ignores(comment, diagnostic.code))
+    });
+    found
+}
+
+/// Says why a construct of the full dialect is refused.
+pub(crate) fn full_only(what: &str, dialect: Dialect) -> String {
+    match dialect {
+        Dialect::Classic => format!("{what} is not part of classic loma"),
+        Dialect::Full => format!("{what} belongs to the full dialect, which is not supported yet"),
+    }
+}
+
+fn not_classic(extension: &Extension, dialect: Dialect) -> Diagnostic {
+    let message = full_only(&extension.what, dialect);
+    Diagnostic::new(Code::NotClassic, extension.range, message).maybe_help(extension.help.clone())
+}
+
+/// Whether the comment holds `loma: ignore[...]` with `code` among those listed.
+fn ignores(comment: &str, code: Code) -> bool {
+    comment.split('#').any(|part| {
+        let listed = part
+            .trim_start()
+            .strip_prefix("loma:")
+            .and_then(|rest| rest.trim_start().strip_prefix("ignore["));
+        let listed = listed.and_then(|rest| rest.split_once(']'));
+        listed.is_some_and(|(codes, _)| {
+            codes
+                .split(',')
+                .any(|listed| listed.trim() == code.as_str())
+        })
+    })
+}
+
+fn check_name(db: &dyn Db, item: Item, Ident { name, range }: &Ident) -> Option<Diagnostic> {
+    let (file, is_class) = (item.file(db), matches!(item.decl(db), Decl::Class(_)));
+    let namespace = if is_class {
+        Namespace::Classes
+    } else {
+        Namespace::Functions
+    };
+    let duplicate = |message| {
+        Diagnostic::new(Code::DuplicateDefinition, *range, message).help("choose another name")
+    };
+    if let Some(Definition::Item(first)) = lookup(db, file, namespace, name.clone())
+        && first != item
+    {
+        let first_range = first.decl(db).ident()?.range;
+        return Some(duplicate(format!("`{name}` is defined twice")).note_in(
+            first,
+            first_range,
+            "first defined here",
+        ));
+    }
+    if !is_class {
+        return hides_user_function(name).then(|| {
+            let message =
+                format!("calls of `{name}` go to the built-in function, never to this one");
+            Diagnostic::new(Code::ShadowedByIntrinsic, *range, message).help("choose another name")
+        });
+    }
+    if matches!(name.as_str(), "int" | "float") {
+        return Some(duplicate(format!("`{name}` is a built-in type")));
+    }
+    let primal = named_type(db, file, name.strip_prefix("_d")?)
+        .filter(|ty| !matches!(ty, Ty::Int | Ty::Error))?;
+    Some(duplicate(format!(
+        "`{name}` is already the name of `{}`",
+        primal.diff(1).display(db)
+    )))
+}

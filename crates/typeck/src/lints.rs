@@ -1,0 +1,163 @@
+//! Warnings that one function's inference result is enough to find.
+
+mod trip_count;
+
+use ladera_hir::{
+    BinaryOp, Body, Code, Db, Diagnostic, Direction, Expr, ExprId, Help, Item, LocalKind, Stmt,
+    TextRange,
+};
+
+use crate::{Conversion, Inference, Signature, Ty, infer, signature};
+
+pub(crate) fn check(db: &dyn Db, item: Item, diagnostics: &mut Vec<Diagnostic>) {
+    let (body, types) = (item.body(db), infer(db, item));
+    let out_arguments = out_arguments(db, body, types);
+    let assigned = || {
+        body.stmts().filter_map(|(_, stmt)| {
+            if let Stmt::Assign { target, .. } = *stmt {
+                Some(target)
+            } else {
+                None
+            }
+        })
+    };
+    diagnostics.extend(
+        body.exprs()
+            .filter_map(|(expr, _)| lossy_conversion(body, types, expr)),
+    );
+    let signature = signature(db, item);
+    let writes = assigned()
+        .map(|target| (target, false))
+        .chain(out_arguments.iter().map(|&arg| (arg, true)));
+    diagnostics.extend(writes.filter_map(|(place, is_argument)| {
+        write_to_input(body, types, signature, place, is_argument)
+    }));
+    unused_variables(body, assigned(), diagnostics);
+    trip_count::check(body, types, &out_arguments, diagnostics);
+}
+
+fn out_arguments(db: &dyn Db, body: &Body, types: &Inference) -> Vec<ExprId> {
+    let mut found = Vec::new();
+    for (id, expr) in body.exprs() {
+        if let (Expr::Call { args, .. }, Some(callee)) = (expr, types.callee(id)) {
+            let passed = args.iter().zip(&callee.signature(db).params);
+            found.extend(
+                passed
+                    .filter(|(_, param)| param.direction == Direction::Out)
+                    .map(|(&arg, _)| arg),
+            );
+        }
+    }
+    found
+}
+
+fn lossy_conversion(body: &Body, types: &Inference, expr: ExprId) -> Option<Diagnostic> {
+    match types.conversion(expr)? {
+        Conversion::FloatToInt if !types.is_whole(expr) => {
+            let range = body.expr_range(expr);
+            let help = Help::new("if that is meant, say so").wrap(range, "float2int(", ")");
+            Some(
+                Diagnostic::new(
+                    Code::ImplicitNarrowing,
+                    range,
+                    "this `float` becomes an `int`, and loses its fraction",
+                )
+                .help(help),
+            )
+        }
+        Conversion::IntToFloat => {
+            let quotient = body
+                .spine(expr)
+                .find(|&part| !matches!(body[part], Expr::Unary { .. }))?;
+            let Expr::Binary {
+                op: BinaryOp::Div,
+                lhs,
+                rhs,
+            } = body[quotient]
+            else {
+                return None;
+            };
+            if types
+                .constant(lhs)
+                .zip(types.constant(rhs))
+                .is_some_and(|(a, b)| a.checked_rem(b) == Some(0))
+            {
+                return None;
+            }
+            let help = Help::new("to keep the fraction, make one operand a float");
+            let help = match body[rhs] {
+                Expr::Int(value) => help.replace(body.expr_range(rhs), format!("{value}.0")),
+                _ => help.wrap(body.expr_range(rhs), "int2float(", ")"),
+            };
+            let message =
+                "this division of ints drops its fraction before the result becomes a `float`";
+            Some(Diagnostic::new(Code::IntDivision, body.expr_range(quotient), message).help(help))
+        }
+        _ => None,
+    }
+}
+
+fn write_to_input(
+    body: &Body,
+    types: &Inference,
+    signature: &Signature,
+    place: ExprId,
+    is_argument: bool,
+) -> Option<Diagnostic> {
+    let param = signature
+        .params
+        .get(body.place_root(place)?.index())
+        .filter(|param| param.direction == Direction::In)?;
+    // A fixed-size array in a struct is part of the function's own copy, and assigning a whole array only rebinds it.
+    let is_shared = |part: ExprId| match types.ty(part) {
+        Ty::Array(array) => array.length.is_none() || matches!(body[part], Expr::Local(_)),
+        _ => false,
+    };
+    body.spine(place)
+        .skip(usize::from(!is_argument))
+        .any(is_shared)
+        .then(|| {
+            let message = format!(
+                "this changes the caller's array, although `{}` is marked `In`",
+                param.name
+            );
+            let declared = param
+                .origin
+                .map_or(TextRange::default(), |(_, range)| range);
+            Diagnostic::new(Code::WriteToInput, body.expr_range(place), message)
+                .note(declared, "declared here")
+                .help("mark it `Out`, or work on a local copy")
+        })
+}
+
+/// An `Out` argument counts as a use: the call needs the variable, and may read it.
+fn unused_variables(
+    body: &Body,
+    assigned: impl Iterator<Item = ExprId>,
+    diagnostics: &mut Vec<Diagnostic>,
+) {
+    let mut reads = vec![0u32; body.locals().len()];
+    for (_, expr) in body.exprs() {
+        if let Expr::Local(local) = expr {
+            reads[local.index()] += 1;
+        }
+    }
+    for local in assigned.filter_map(|target| body.place_root(target)) {
+        reads[local.index()] -= 1;
+    }
+    for (id, local) in body.locals() {
+        let name = &local.ident.name;
+        if reads[id.index()] == 0
+            && matches!(local.kind, LocalKind::Declared(_))
+            && !name.starts_with('_')
+        {
+            let unused = Diagnostic::new(
+                Code::UnusedVariable,
+                local.ident.range,
+                format!("`{name}` is never read"),
+            );
+            diagnostics
+                .push(unused.help(format!("remove it, or call it `_{name}` if that is meant")));
+        }
+    }
+}

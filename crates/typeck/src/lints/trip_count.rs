@@ -1,0 +1,218 @@
+//! Loops that count from one constant to another in more steps than their `max_iter`.
+
+use ladera_hir::{
+    BinaryOp, Body, Code, Diagnostic, Expr, ExprId, LocalId, Stmt, StmtId, TextRange, TextSize,
+};
+use rustc_hash::FxHashMap;
+
+use crate::{Inference, Ty};
+
+/// A block, known by its first statement.
+type BlockId = Option<StmtId>;
+
+/// A place where an int variable may change.
+#[derive(Clone, Copy)]
+struct Write {
+    at: TextSize,
+    block: BlockId,
+    value: Value,
+}
+
+#[derive(Clone, Copy)]
+enum Value {
+    Constant(i32),
+    Step(i64),
+    Unknown,
+}
+
+struct Loops<'a> {
+    body: &'a Body,
+    types: &'a Inference,
+    /// For each variable, in source order.
+    writes: FxHashMap<LocalId, Vec<Write>>,
+    returns: Vec<TextSize>,
+    /// Each loop, with the block that it stands in.
+    loops: Vec<(StmtId, BlockId)>,
+}
+
+pub(super) fn check(
+    body: &Body,
+    types: &Inference,
+    out_arguments: &[ExprId],
+    diagnostics: &mut Vec<Diagnostic>,
+) {
+    if !body
+        .stmts()
+        .any(|(_, stmt)| matches!(stmt, Stmt::While { .. }))
+    {
+        return;
+    }
+    let mut loops = Loops {
+        body,
+        types,
+        writes: FxHashMap::default(),
+        returns: Vec::new(),
+        loops: Vec::new(),
+    };
+    loops.collect(body.top());
+    for &arg in out_arguments {
+        if let Expr::Local(local) = body[arg] {
+            loops.record(
+                local,
+                Write {
+                    at: body.expr_range(arg).start(),
+                    block: None,
+                    value: Value::Unknown,
+                },
+            );
+        }
+    }
+    loops
+        .writes
+        .values_mut()
+        .for_each(|writes| writes.sort_by_key(|write| write.at));
+    diagnostics.extend(
+        loops
+            .loops
+            .iter()
+            .filter_map(|&(stmt, block)| loops.check_loop(stmt, block)),
+    );
+}
+
+impl Loops<'_> {
+    fn record(&mut self, local: LocalId, write: Write) {
+        if *self.types.local_ty(local) == Ty::Int {
+            self.writes.entry(local).or_default().push(write);
+        }
+    }
+
+    fn collect(&mut self, stmts: &[StmtId]) {
+        let block = stmts.first().copied();
+        for &id in stmts {
+            let range = self.body.stmt_range(id);
+            // A write takes effect after any call inside its statement.
+            let write = |value| Write {
+                at: range.end(),
+                block,
+                value,
+            };
+            match self.body[id] {
+                Stmt::Declare { local, value } => {
+                    self.record(
+                        local,
+                        write(value.map_or(Value::Constant(0), |value| self.value(local, value))),
+                    );
+                }
+                Stmt::Assign { target, value } => {
+                    if let Expr::Local(local) = self.body[target] {
+                        self.record(local, write(self.value(local, value)));
+                    }
+                }
+                Stmt::Return(_) => self.returns.push(range.start()),
+                Stmt::While { .. } => self.loops.push((id, block)),
+                _ => {}
+            }
+            self.body[id].blocks().for_each(|inner| self.collect(inner));
+        }
+    }
+
+    fn value(&self, local: LocalId, value: ExprId) -> Value {
+        let constant = |expr| self.types.constant(expr).map(i64::from);
+        let is_local = |expr| self.body[expr] == Expr::Local(local);
+        let step = match self.body[value] {
+            Expr::Binary {
+                op: BinaryOp::Add,
+                lhs,
+                rhs,
+            } if is_local(lhs) => constant(rhs),
+            Expr::Binary {
+                op: BinaryOp::Add,
+                lhs,
+                rhs,
+            } if is_local(rhs) => constant(lhs),
+            Expr::Binary {
+                op: BinaryOp::Sub,
+                lhs,
+                rhs,
+            } if is_local(lhs) => constant(rhs).map(|step| -step),
+            _ => None,
+        };
+        self.types
+            .constant(value)
+            .map(Value::Constant)
+            .or(step.map(Value::Step))
+            .unwrap_or(Value::Unknown)
+    }
+
+    /// The value of `expr` when the loop `stmt` starts, and what each of its trips adds.
+    fn progression(&self, expr: ExprId, stmt: StmtId, block: BlockId) -> Option<(i64, i64)> {
+        let Expr::Local(local) = self.body[expr] else {
+            return Some((self.types.constant(expr)?.into(), 0));
+        };
+        let (range, writes) = (self.body.stmt_range(stmt), self.writes.get(&local)?);
+        let first_inside = writes.partition_point(|write| write.at <= range.start());
+        let inside = &writes[first_inside..writes.partition_point(|write| write.at <= range.end())];
+        let last_before = writes[..first_inside].last()?;
+        let is_only_other_write = last_before.block == self.body.top().first().copied()
+            && writes.len() == inside.len() + 1;
+        let Value::Constant(start) = last_before.value else {
+            return None;
+        };
+        let step = match inside {
+            _ if last_before.block != block && !is_only_other_write => return None,
+            [] => 0,
+            [
+                Write {
+                    block,
+                    value: Value::Step(step),
+                    ..
+                },
+            ] if *block == self.body[stmt].blocks().next()?.first().copied() => *step,
+            _ => return None,
+        };
+        Some((start.into(), step))
+    }
+
+    fn check_loop(&self, stmt: StmtId, block: BlockId) -> Option<Diagnostic> {
+        let Stmt::While {
+            condition,
+            max_iter,
+            ..
+        } = self.body[stmt]
+        else {
+            return None;
+        };
+        let Expr::Binary { op, lhs, rhs } = self.body[condition] else {
+            return None;
+        };
+        let (low, high, slack) = match op {
+            BinaryOp::Less => (lhs, rhs, 0),
+            BinaryOp::LessEqual => (lhs, rhs, 1),
+            BinaryOp::Greater => (rhs, lhs, 0),
+            BinaryOp::GreaterEqual => (rhs, lhs, 1),
+            _ => return None,
+        };
+        let range = self.body.stmt_range(stmt);
+        let next_return = self
+            .returns
+            .get(self.returns.partition_point(|&at| at < range.start()));
+        let ((low, rise), (high, climb)) = (
+            self.progression(low, stmt, block)?,
+            self.progression(high, stmt, block)?,
+        );
+        let (gap, closing) = (
+            u64::try_from(high - low + slack).ok()?,
+            u64::try_from(rise - climb).ok()?,
+        );
+        if closing == 0 || next_return.is_some_and(|&at| range.contains(at)) {
+            return None;
+        }
+        let trips = gap.div_ceil(closing);
+        (trips > max_iter.into()).then(|| {
+            let header = TextRange::new(range.start(), self.body.expr_range(condition).end());
+            let message = format!("this loop runs {trips} times, but its `max_iter` is {max_iter}");
+            Diagnostic::new(Code::MaxIterTooSmall, header, message)
+                .help(format!("write `max_iter := {trips}`"))
+        })
+    }
+}
