@@ -1,1 +1,27 @@
-//! Editor features, in offsets and plain structs.
+//! Editor features, in offsets and plain structs. Knows no protocol.
+//!
+//! Every offset and range here counts from the start of the file.
+
+mod hover;
+mod inlay_hints;
+
+use std::path::Path;
+
+pub use hover::{Hover, hover};
+pub use inlay_hints::{InlayHint, inlay_hints};
+pub use ladera_hir::{
+    Database, Db, Diagnostic, Dialect, Edit, File, Help, LineColumn, STACK_SIZE, Severity,
+    TextRange, TextSize,
+};
+pub use ladera_syntax::{Encoding, MAX_FILE_SIZE, Position, SyntaxError};
+
+/// What the editor and `lsp-cli check` report for a file, in source order.
+pub fn diagnostics(db: &dyn Db, file: File) -> Vec<Diagnostic> {
+    ladera_typeck::diagnostics(db, file)
+}
+
+/// Whether an absolute path says that its file is loma: `*.loma`, or `*.py` under a `loma_code` folder.
+pub fn is_loma_path(path: &Path) -> bool {
+    let is_python = path.extension().is_some_and(|extension| extension == "py");
+    Dialect::of(path) == Dialect::Full || (is_python && path.iter().any(|part| part == "loma_code"))
+}
