@@ -1,1 +1,69 @@
 //! Forward and reverse differentiation, from IR to IR.
+//!
+//! Every function of the IR has both derivatives, and so does each derivative. Active memory has
+//! a shadow of the same shape that holds its tangents or adjoints. Shadows overlap exactly where
+//! their originals do, so aliasing needs no case of its own.
+
+mod activity;
+mod forward;
+mod reverse;
+
+use ladera_ir::{Derivative, FuncId, Function, Module, Op, opt};
+use rustc_hash::FxHashMap;
+
+use activity::Mask;
+
+/// An optimised module with all that `entries` need, in which each call of a derivative is a plain
+/// call; and where the entries are in it.
+pub fn resolve(source: &Module, entries: &[FuncId]) -> (Module, Vec<FuncId>) {
+    let mut differentiator = Differentiator {
+        module: Module::new(source.files.clone()),
+        ..Differentiator::default()
+    };
+    let mut resolved: FxHashMap<FuncId, FuncId> = FxHashMap::default();
+    for id in source.reachable(entries) {
+        let mut function = source[id].clone();
+        function.body.edit_blocks(&mut |block| {
+            for inst in &mut block.insts {
+                inst.op = Op::Call(match &inst.op {
+                    Op::Call(callee) => resolved[callee],
+                    Op::Derive(of, derivative) => differentiator.derive(resolved[of], derivative),
+                    _ => continue,
+                });
+            }
+        });
+        resolved.insert(id, differentiator.add_optimized(function));
+    }
+    let entries = entries.iter().map(|entry| resolved[entry]).collect();
+    (differentiator.module, entries)
+}
+
+/// The module so far, and the variants of callees that it already has.
+#[derive(Default)]
+struct Differentiator {
+    module: Module,
+    tangents: FxHashMap<(FuncId, Mask), FuncId>,
+    sweeps: FxHashMap<reverse::SweepKey, reverse::Sweeps>,
+    redirected: FxHashMap<reverse::RedirectKey, FuncId>,
+}
+
+impl Differentiator {
+    fn add_optimized(&mut self, function: Function) -> FuncId {
+        let function = opt::optimize(&self.module, function);
+        self.module.add(function)
+    }
+
+    /// The result is optimised in its caller, which inlines it.
+    fn derive(&mut self, of: FuncId, derivative: &Derivative) -> FuncId {
+        let primal = self.module.share(of);
+        let mut function = match derivative {
+            Derivative::Forward => forward::differentiate(self, &primal, &Mask::floats(&primal)),
+            Derivative::Reverse { outputs, overlap } => {
+                reverse::differentiate(self, &primal, outputs, *overlap)
+            }
+        };
+        function.called_once = true;
+        debug_assert_eq!(ladera_ir::verify(&self.module, &function), Ok(()));
+        self.module.add(function)
+    }
+}

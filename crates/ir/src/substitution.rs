@@ -36,9 +36,13 @@ impl<'f> Substitution<'f> {
         vars.iter().map(rename).collect()
     }
 
+    pub fn try_get(&self, var: Var) -> Option<Value> {
+        self.values[var.index()]
+    }
+
     pub fn get(&self, value: impl Into<Value>) -> Value {
         match value.into() {
-            Value::Var(var) => self.values[var.index()].expect("a definition precedes its uses"),
+            Value::Var(var) => self.try_get(var).expect("a definition precedes its uses"),
             constant => constant,
         }
     }
@@ -77,7 +81,11 @@ impl<'f> Substitution<'f> {
 
     /// Ends the copy of `source`, keeping its name and attributes.
     pub fn finish(&self, builder: Builder, params: Vec<Var>, yields: Vec<Value>) -> Function {
-        let unique = self.source.unique.iter().filter_map(|&p| self.get(p).var());
+        let unique = self
+            .source
+            .unique
+            .iter()
+            .filter_map(|&p| self.try_get(p)?.var());
         Function {
             unique: unique.filter(|var| params.contains(var)).collect(),
             called_once: self.source.called_once,

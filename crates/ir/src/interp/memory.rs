@@ -138,9 +138,11 @@ impl Buffer {
     }
 }
 
+type Address = (*const RefCell<Vec<u64>>, usize);
+
 pub(super) struct Overlay {
     cells: Buffer,
-    positions: RefCell<FxHashMap<(*const RefCell<Vec<u64>>, usize), usize>>,
+    positions: RefCell<FxHashMap<Address, usize>>,
 }
 
 impl Overlay {

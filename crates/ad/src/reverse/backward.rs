@@ -1,0 +1,447 @@
+//! Generates the backward sweep. It asks for forward values as it goes, and each block begins by
+//! fetching those of its own that were asked for. The forward sweep is made afterwards, to match.
+
+use std::collections::BTreeMap;
+
+use ladera_ir::{
+    Block, Builder, Differential, Function, Inst, Op, Operator, Order, Type, Value, Values, Var,
+};
+
+use super::storage::Storage;
+use super::{Sweeps, is_scalar_float, split};
+use crate::Differentiator;
+use crate::activity::{Activity, Mask};
+
+/// What a stretch of the sweep has added to the adjoint of each variable. Absent means zero.
+type Adjoints = BTreeMap<Var, Value>;
+
+pub(super) struct Backward<'a> {
+    ad: &'a mut Differentiator,
+    pub(super) function: &'a Function,
+    /// The function's variables keep their numbers in it.
+    pub(super) builder: Builder,
+    pub(super) tape: Var,
+    /// The position, in the outermost block, of the instruction at work.
+    pub(super) time: usize,
+    activity: Activity,
+    storage: Storage,
+    /// Variables of the forward sweep that are still in scope.
+    at_hand: Vec<bool>,
+    /// What stands for each forward value that was asked for.
+    again: Vec<Option<Var>>,
+    shadows: Vec<Option<Var>>,
+    adjoints: Adjoints,
+}
+
+impl<'a> Backward<'a> {
+    pub(super) fn new(
+        ad: &'a mut Differentiator,
+        function: &'a Function,
+        mask: &Mask,
+        stable_params: &[bool],
+        joined: bool,
+    ) -> Self {
+        let activity = Activity::of(&ad.module, function, mask);
+        let mut builder = Builder::extending(function);
+        let mut at_hand = vec![false; function.vars.len()];
+        function
+            .body
+            .defined()
+            .for_each(|var| at_hand[var.index()] = joined);
+        Backward {
+            storage: Storage::of(&ad.module, function, &activity.roots, stable_params, joined),
+            tape: builder.var(Type::Tape),
+            time: 0,
+            again: vec![None; function.vars.len()],
+            shadows: vec![None; function.vars.len()],
+            adjoints: Adjoints::new(),
+            ad,
+            function,
+            builder,
+            activity,
+            at_hand,
+        }
+    }
+
+    /// The whole sweep, from the adjoints of results to those of the `wanted` parameters.
+    pub(super) fn body(
+        &mut self,
+        seeds: &[(Value, Var)],
+        wanted: &[Var],
+    ) -> (Vec<Inst>, Vec<Value>) {
+        let seeds = seeds.iter().map(|&(result, seed)| (result, seed.into()));
+        let (insts, adjoints) = self.block(&self.function.body, seeds.collect());
+        (insts, self.or_zeros(&adjoints, wanted))
+    }
+
+    pub(super) fn is_needed(&self, var: Var) -> bool {
+        self.again[var.index()].is_some()
+    }
+
+    pub(super) fn again(&mut self, var: Var) -> Var {
+        let fresh = || {
+            if self.at_hand[var.index()] {
+                var
+            } else {
+                self.builder.var_like(var)
+            }
+        };
+        *self.again[var.index()].get_or_insert_with(fresh)
+    }
+
+    pub(super) fn shadow(&mut self, view: Var) -> Var {
+        *self.shadows[view.index()].get_or_insert_with(|| self.builder.var_like(view))
+    }
+
+    /// The variables of `block` that go on the tape, in their order there.
+    pub(super) fn stored_in(&self, block: &Block) -> Vec<Var> {
+        block
+            .defined()
+            .filter(|&var| self.is_needed(var) && self.storage.is_stored(var))
+            .collect()
+    }
+
+    /// The two halves of a call that has a derivative.
+    pub(super) fn sweeps_of(&mut self, inst: &Inst) -> Option<(Sweeps, Mask)> {
+        let Op::Call(callee) = inst.op else {
+            return None;
+        };
+        let mask = self.activity.of_call(&self.ad.module, inst)?;
+        let is_stable = |arg: &Value| match arg.var() {
+            Some(view) if self.function.ty(view).scalar().is_none() => self
+                .storage
+                .is_stable(self.activity.roots.root(view), self.time),
+            _ => true,
+        };
+        let stable = inst.args.iter().map(is_stable).collect();
+        Some((split(self.ad, (callee, mask.clone(), stable)), mask))
+    }
+
+    fn primal(&mut self, value: Value) -> Value {
+        value.var().map_or(value, |var| self.again(var).into())
+    }
+
+    fn active_shadow(&mut self, view: Value) -> Option<Value> {
+        let view = view.var().filter(|&view| self.activity.is_active(view))?;
+        Some(self.shadow(view).into())
+    }
+
+    fn add_adjoint(&mut self, value: Value, term: Value) {
+        if let Some(var) = value.var().filter(|&var| self.activity.is_active(var)) {
+            let sum = match self.adjoints.get(&var) {
+                Some(&earlier) => self.builder.math(Operator::Add, &[earlier, term]),
+                None => term,
+            };
+            self.adjoints.insert(var, sum);
+        }
+    }
+
+    fn add_adjoints(&mut self, values: impl IntoIterator<Item: Into<Value>>, terms: Vec<Value>) {
+        for (value, term) in values.into_iter().zip(terms) {
+            self.add_adjoint(value.into(), term);
+        }
+    }
+
+    fn take_adjoint(&mut self, var: Var) -> Value {
+        self.adjoints
+            .remove(&var)
+            .unwrap_or_else(|| self.builder.zero_like(var))
+    }
+
+    fn or_zeros(&self, adjoints: &Adjoints, vars: &[Var]) -> Vec<Value> {
+        let adjoint = |var: &Var| {
+            adjoints
+                .get(var)
+                .copied()
+                .unwrap_or(self.builder.zero_like(*var))
+        };
+        vars.iter().map(adjoint).collect()
+    }
+
+    /// The sweep over `block`, and what it adds to its parameters and to variables from outside.
+    fn block(&mut self, block: &Block, seeds: Vec<(Value, Value)>) -> (Vec<Inst>, Adjoints) {
+        let outer = std::mem::take(&mut self.adjoints);
+        self.builder.open();
+        for (value, seed) in seeds {
+            self.add_adjoint(value, seed);
+        }
+        for (time, inst) in block.insts.iter().enumerate().rev() {
+            if std::ptr::eq(block, &self.function.body) {
+                self.time = time;
+            }
+            self.builder.at = inst.at;
+            self.inst(inst);
+        }
+        let sweep = self.builder.close(Vec::new(), Vec::new()).insts;
+        let mut insts = self.fetch(block);
+        insts.extend(sweep);
+        (insts, std::mem::replace(&mut self.adjoints, outer))
+    }
+
+    /// Defines the values and shadows of `block` that the sweep asked for.
+    fn fetch(&mut self, block: &Block) -> Vec<Inst> {
+        // Last to first, because making one asks for its operands.
+        let mut made: Vec<Vec<Inst>> = Vec::new();
+        for inst in block.insts.iter().rev() {
+            let &[result] = &inst.results[..] else {
+                continue;
+            };
+            self.builder.at = inst.at;
+            self.builder.open();
+            let is_recomputed = !self.at_hand[result.index()] && !self.storage.is_stored(result);
+            if let Some(again) = self.again[result.index()].filter(|_| is_recomputed) {
+                let args: Values = inst.args.iter().map(|&arg| self.primal(arg)).collect();
+                self.builder
+                    .define(inst.op.clone(), &args, &[again], Vec::new());
+            }
+            if let Some(shadow) = self.shadows[result.index()] {
+                self.define_shadow(inst, shadow);
+            }
+            made.push(self.builder.close(Vec::new(), Vec::new()).insts);
+        }
+        self.builder.open();
+        let stored: Vec<Var> = self
+            .stored_in(block)
+            .into_iter()
+            .map(|v| self.again(v))
+            .collect();
+        if !stored.is_empty() {
+            self.builder
+                .define(Op::Pop, &[self.tape.into()], &stored, Vec::new());
+        }
+        self.builder.append(made.into_iter().rev().flatten());
+        self.builder.close(Vec::new(), Vec::new()).insts
+    }
+
+    fn define_shadow(&mut self, inst: &Inst, shadow: Var) {
+        let mut args = Vec::new();
+        if let [Value::Var(base), position] = inst.args[..] {
+            args = vec![self.shadow(base).into(), self.primal(position)];
+            // The host may have passed fewer adjoints than values.
+            if self.function.ty(base).axes().first() == Some(&None) {
+                self.builder.check(args[0], args[1]);
+            }
+        }
+        self.builder
+            .define(inst.op.clone(), &args, &[shadow], Vec::new());
+    }
+
+    fn inst(&mut self, inst: &Inst) {
+        let args = &inst.args;
+        match inst.op {
+            Op::Math(operator) => self.math(inst, operator),
+            Op::Load => {
+                if let Some(adjoint) = self.adjoints.remove(&inst.results[0])
+                    && let Some(cell) = self.active_shadow(args[0])
+                {
+                    self.builder.effect(Op::Accumulate, &[cell, adjoint]);
+                }
+            }
+            Op::Accumulate if !self.activity.is_active(args[1]) => {}
+            Op::Store | Op::Accumulate => {
+                let Some(cell) = self.active_shadow(args[0]) else {
+                    return;
+                };
+                let adjoint = self.builder.load(cell);
+                self.add_adjoint(args[1], adjoint);
+                if inst.op == Op::Store {
+                    self.builder.store(cell, self.builder.zero_like(cell));
+                }
+            }
+            Op::Push | Op::Pop => self.tape_access(inst),
+            Op::Seed => self.seed(inst),
+            Op::Call(_) => self.call(inst),
+            Op::If => self.branch(inst),
+            Op::While | Op::For(_) => self.repeat(inst),
+            _ => {}
+        }
+    }
+
+    fn math(&mut self, inst: &Inst, operator: Operator) {
+        let Some(adjoint) = self.adjoints.remove(&inst.results[0]) else {
+            return;
+        };
+        for (operand, &arg) in inst.args.iter().enumerate() {
+            let ty = self.builder.element(arg);
+            if self.activity.is_active(arg)
+                && let Some(term) = operator.chain(&mut Site(self, inst), operand, adjoint, ty)
+            {
+                self.add_adjoint(arg, term);
+            }
+        }
+    }
+
+    /// Pushing and popping are each other's transposes, on the tape's shadow.
+    fn tape_access(&mut self, inst: &Inst) {
+        let Some(tape) = self.active_shadow(inst.args[0]) else {
+            return;
+        };
+        let function = self.function;
+        let is_float = |value: &Value| is_scalar_float(&function.ty(*value));
+        let pushed: Vec<Value> = inst.args.iter().copied().filter(is_float).collect();
+        if !pushed.is_empty() {
+            let types = pushed.iter().map(|&value| function.ty(value));
+            let adjoints = self.builder.emit(Op::Pop, &[tape], types, Vec::new());
+            self.add_adjoints(pushed, adjoints);
+        }
+        let popped = inst
+            .results
+            .iter()
+            .filter(|&&result| is_float(&result.into()));
+        let mut args = vec![tape];
+        args.extend(popped.map(|&result| self.take_adjoint(result)));
+        if args.len() > 1 {
+            self.builder.effect(Op::Push, &args);
+        }
+    }
+
+    fn seed(&mut self, inst: &Inst) {
+        let mut adjoint = self.primal(inst.args[1]);
+        if let Some(&flag) = inst.args.get(2) {
+            let (flag, zero) = (self.primal(flag), self.builder.zero_like(adjoint));
+            let is_taken = self.builder.load(flag);
+            self.builder.store(flag, true.into());
+            adjoint = self
+                .builder
+                .math(Operator::Select, &[is_taken, zero, adjoint]);
+        }
+        self.add_adjoint(inst.args[0], adjoint);
+    }
+
+    fn call(&mut self, inst: &Inst) {
+        let Some((sweeps, mask)) = self.sweeps_of(inst) else {
+            return;
+        };
+        let mut args: Vec<Value> = sweeps
+            .needs
+            .iter()
+            .map(|&k| self.primal(inst.args[k]))
+            .collect();
+        let mut scalars = Vec::new();
+        for &arg in &inst.args {
+            if self.function.ty(arg).scalar().is_none() {
+                args.extend(self.active_shadow(arg));
+            } else if self.activity.is_active(arg) {
+                scalars.push(arg);
+            }
+        }
+        for (&result, active) in inst.results.iter().zip(mask.results) {
+            args.extend(active.then(|| self.take_adjoint(result)));
+        }
+        args.push(self.tape.into());
+        let types = scalars.iter().map(|&scalar| self.function.ty(scalar));
+        let adjoints = self
+            .builder
+            .emit(Op::Call(sweeps.backward), &args, types, Vec::new());
+        self.add_adjoints(scalars, adjoints);
+    }
+
+    fn branch(&mut self, inst: &Inst) {
+        let seeds: Vec<_> = inst
+            .results
+            .iter()
+            .map(|result| self.adjoints.remove(result))
+            .collect();
+        let arms = [0, 1].map(|k| {
+            let yields = inst.blocks[k].yields.iter().zip(&seeds);
+            let seeds = yields
+                .filter_map(|(&value, &seed)| Some((value, seed?)))
+                .collect();
+            self.block(&inst.blocks[k], seeds)
+        });
+        if arms
+            .iter()
+            .all(|(insts, adjoints)| insts.is_empty() && adjoints.is_empty())
+        {
+            return;
+        }
+        let mut reached: Vec<Var> = arms
+            .iter()
+            .flat_map(|(_, found)| found.keys())
+            .copied()
+            .collect();
+        reached.sort_unstable();
+        reached.dedup();
+        let [then, otherwise] = arms.map(|(insts, adjoints)| Block {
+            params: Vec::new(),
+            insts,
+            yields: self.or_zeros(&adjoints, &reached),
+        });
+        // Vector code runs both arms in turn, so going back it must meet the second one first.
+        self.builder.at = inst.at;
+        let condition = self.primal(inst.args[0]);
+        let opposite = self.builder.math(Operator::Not, &[condition]);
+        let terms = self.builder.branch(opposite, otherwise, then);
+        self.add_adjoints(reached, terms);
+    }
+
+    fn repeat(&mut self, inst: &Inst) {
+        let body = &inst.blocks[0];
+        let carried: Vec<_> = inst
+            .carried()
+            .filter(|c| self.activity.is_active(c.param))
+            .collect();
+        let mut params: Vec<Var> = carried
+            .iter()
+            .map(|c| self.builder.var_like(c.param))
+            .collect();
+        let seeds = carried
+            .iter()
+            .zip(&params)
+            .map(|(c, &param)| (c.next, param.into()));
+        let (insts, mut adjoints) = self.block(body, seeds.collect());
+        if insts.is_empty() && adjoints.is_empty() && carried.is_empty() {
+            return;
+        }
+        self.builder.at = inst.at;
+        let trips = if inst.op == Op::While {
+            inst.results[0].into()
+        } else {
+            inst.args[0]
+        };
+        let mut args = vec![self.primal(trips)];
+        args.extend(carried.iter().map(|c| self.take_adjoint(c.result)));
+        let carried_params: Vec<Var> = carried.iter().map(|c| c.param).collect();
+        let mut yields = self.or_zeros(&adjoints, &carried_params);
+        carried_params
+            .iter()
+            .for_each(|param| _ = adjoints.remove(param));
+
+        // The adjoints of variables from outside are summed over the trips.
+        self.builder.open();
+        self.builder.append(insts);
+        for (&var, &term) in &adjoints {
+            let sum = self.builder.var_like(var);
+            params.push(sum);
+            args.push(self.take_adjoint(var));
+            yields.push(self.builder.math(Operator::Add, &[sum.into(), term]));
+        }
+        params.insert(0, self.again(body.params[0]));
+        let body = self.builder.close(params, yields);
+        let order = if inst.op == Op::For(Order::Down) {
+            Order::Up
+        } else {
+            Order::Down
+        };
+        let mut results = self.builder.repeat(Op::For(order), &args, body);
+        self.adjoints
+            .extend(adjoints.into_keys().zip(results.split_off(carried.len())));
+        self.add_adjoints(carried.iter().map(|c| c.first), results);
+    }
+}
+
+struct Site<'a, 'f>(&'a mut Backward<'f>, &'a Inst);
+
+impl Differential for Site<'_, '_> {
+    fn operand(&mut self, index: usize) -> Value {
+        self.0.primal(self.1.args[index])
+    }
+
+    fn result(&mut self) -> Value {
+        self.0.primal(self.1.results[0].into())
+    }
+
+    fn math(&mut self, operator: Operator, args: &[Value]) -> Value {
+        self.0.builder.math(operator, args)
+    }
+}

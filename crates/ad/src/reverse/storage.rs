@@ -1,0 +1,105 @@
+//! How the backward sweep gets a value of the forward one: by computing it again, or from the tape.
+
+use ladera_ir::{Block, Cost, Function, Inst, Module, Op, Roots, Value, Var};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Source {
+    /// Computed again with nothing from the tape.
+    Free,
+    /// Computed again from stored values.
+    Derived,
+    Stored,
+}
+
+/// Times are positions in the function's outermost block.
+pub(super) struct Storage {
+    sources: Vec<Source>,
+    /// Whether the value comes back bit for bit. Recomputed arithmetic may be fused differently.
+    exact: Vec<bool>,
+    /// For a root, the time from which it keeps its contents to the end of the backward sweep.
+    settled: Vec<Option<usize>>,
+}
+
+impl Storage {
+    /// When both sweeps are `joined` in one body, all of its outermost block is still at hand.
+    pub(super) fn of(
+        module: &Module,
+        function: &Function,
+        roots: &Roots,
+        stable_params: &[bool],
+        joined: bool,
+    ) -> Storage {
+        let (count, body) = (function.vars.len(), &function.body);
+        let mut storage = Storage {
+            sources: vec![Source::Free; count],
+            exact: vec![false; count],
+            settled: vec![None; count],
+        };
+        for var in body.defined().filter(|_| joined) {
+            storage.exact[var.index()] = true;
+            storage.settled[var.index()] = Some(0);
+        }
+        for (param, &stable) in body.params.iter().zip(stable_params) {
+            storage.settled[param.index()] = stable.then_some(0);
+        }
+        for (time, outer) in body.insts.iter().enumerate() {
+            outer.walk(&mut |inst| {
+                for (view, _) in module.accesses(inst).filter(|(_, access)| access.writes()) {
+                    if let Some(settled) = &mut storage.settled[roots.root(view).index()] {
+                        *settled = time + 1;
+                    }
+                }
+            });
+        }
+        for (time, outer) in body.insts.iter().enumerate() {
+            outer.walk(&mut |inst| storage.classify(function, roots, inst, time));
+            for result in outer.results.iter().filter(|_| joined) {
+                storage.sources[result.index()] = Source::Free;
+            }
+        }
+        storage
+    }
+
+    /// Whether what `root` holds at `time` is still there in the backward sweep.
+    pub(super) fn is_stable(&self, root: Var, time: usize) -> bool {
+        self.settled[root.index()].is_some_and(|settled| settled <= time)
+    }
+
+    pub(super) fn is_stored(&self, var: Var) -> bool {
+        self.sources[var.index()] == Source::Stored
+    }
+
+    fn classify(&mut self, function: &Function, roots: &Roots, inst: &Inst, time: usize) {
+        let vars = || inst.args.iter().filter_map(|arg| arg.var());
+        let worst = vars().map(|var| self.sources[var.index()]).max();
+        let recomputed = worst.unwrap_or(Source::Free).min(Source::Derived);
+        let is_float = |value: Value| function.ty(value).may_hold_floats();
+        let source = match inst.op {
+            Op::Math(operator) => {
+                // A decision that came out differently would unbalance the tape.
+                let decides = !is_float(inst.results[0].into());
+                let may_differ = vars().any(|var| is_float(var.into()) && !self.exact[var.index()]);
+                let is_dear = operator.cost() == Cost::High && recomputed != Source::Free;
+                if decides && may_differ || is_dear {
+                    Source::Stored
+                } else {
+                    recomputed
+                }
+            }
+            Op::Load if vars().all(|cell| self.is_stable(roots.root(cell), time)) => {
+                self.exact[inst.results[0].index()] = true;
+                recomputed
+            }
+            // A local that is made again has lost its contents, but its cells still serve as keys.
+            Op::Alloc | Op::Index | Op::Lookup | Op::Length => recomputed,
+            _ => Source::Stored,
+        };
+        let carried = inst
+            .blocks
+            .iter()
+            .flat_map(|body: &Block| body.params.iter().skip(1));
+        for var in inst.results.iter().chain(carried) {
+            self.sources[var.index()] = source;
+        }
+    }
+}
