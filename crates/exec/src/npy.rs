@@ -9,9 +9,9 @@ use ladera_ir::ScalarType;
 use ladera_ir::host::{HostType, StructType};
 use npyz::{DType, Deserialize, Endianness, Field, NpyHeader, TypeChar, TypeRead, WriterBuilder};
 
-use crate::Value;
 use crate::place::Place;
 use crate::value::{encode, holds_unsized_array, width};
+use crate::{Numbers, Value};
 
 /// A shape such as `(n, 0)` claims no data, yet each of its rows takes memory.
 const MOST_EMPTY_ROWS: usize = 1 << 20;
@@ -96,6 +96,20 @@ impl<'a> View<'a> {
         }
     }
 
+    /// The numbers along `axis` from here, if they need no conversion.
+    fn packed(self, axis: Axis, ty: &HostType) -> Option<Numbers> {
+        let HostType::Scalar(element) = *ty else {
+            return None;
+        };
+        let is_packed =
+            self.axes.is_empty() && axis.stride == width(element) && element != ScalarType::Bool;
+        if !is_packed || *self.dtype != scalar_dtype(element) {
+            return None;
+        }
+        let bytes = self.bytes.get(..axis.length * axis.stride)?.to_vec();
+        Some(Numbers { element, bytes })
+    }
+
     fn number(self) -> Option<f64> {
         fn read<T: Deserialize>(view: View) -> Option<T> {
             T::reader(view.dtype).ok()?.read_one(view.bytes).ok()
@@ -129,6 +143,9 @@ impl Reader {
         match (view.rows(), ty, view.dtype) {
             (Some((axis, first)), HostType::Array { element, length }, _) => {
                 place.check_length(*length, axis.length)?;
+                if let Some(numbers) = first.packed(axis, element) {
+                    return Ok(Value::Numbers(numbers));
+                }
                 let too_many = || {
                     format!(
                         "`{place}` claims {} elements that hold no data",
@@ -220,19 +237,7 @@ fn dtype_of(value: Option<&Value>, ty: &HostType) -> Option<DType> {
         _ => &[],
     };
     match ty {
-        HostType::Scalar(scalar) => {
-            let native = Endianness::of_machine().to_str();
-            let (order, kind) = match scalar {
-                ScalarType::Bool => ("|", 'b'),
-                ScalarType::I32 => (native, 'i'),
-                ScalarType::F32 | ScalarType::F64 => (native, 'f'),
-            };
-            Some(DType::Plain(
-                format!("{order}{kind}{}", width(*scalar))
-                    .parse()
-                    .expect("a valid dtype"),
-            ))
-        }
+        HostType::Scalar(scalar) => Some(scalar_dtype(*scalar)),
         HostType::Struct(class) => {
             let fields = class.fields.iter().enumerate().map(|(index, (name, ty))| {
                 Some(Field {
@@ -253,6 +258,17 @@ fn dtype_of(value: Option<&Value>, ty: &HostType) -> Option<DType> {
             is_regular.then(|| DType::Array(length, Box::new(first)))
         }
     }
+}
+
+fn scalar_dtype(scalar: ScalarType) -> DType {
+    let native = Endianness::of_machine().to_str();
+    let (order, kind) = match scalar {
+        ScalarType::Bool => ("|", 'b'),
+        ScalarType::I32 => (native, 'i'),
+        ScalarType::F32 | ScalarType::F64 => (native, 'f'),
+    };
+    let name = format!("{order}{kind}{}", width(scalar));
+    DType::Plain(name.parse().expect("a valid dtype"))
 }
 
 fn write_data(out: &mut dyn Write, value: &Value) -> io::Result<()> {
