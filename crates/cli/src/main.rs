@@ -3,6 +3,7 @@
 mod check;
 mod failure;
 mod report;
+mod serve;
 mod source;
 
 use std::process::ExitCode;
@@ -23,11 +24,14 @@ struct Cli {
 enum Command {
     /// Report the errors and warnings in files and folders
     Check(check::Args),
+    /// Run the language server on standard input and output
+    Serve(serve::Args),
 }
 
 fn run(command: Command) -> Result<(), Failure> {
     match command {
         Command::Check(args) => check::run(&args),
+        Command::Serve(_) => serve::run(),
     }
 }
 

@@ -32,10 +32,7 @@ pub(crate) fn json(Source { db, file }: &Source, diagnostic: &Diagnostic) -> Val
     let mut object = place(diagnostic.range);
     object["severity"] = diagnostic.severity.as_str().into();
     object["code"] = diagnostic.code.as_str().into();
-    object["message"] = diagnostic.message.as_str().into();
-    if let Some(help) = &diagnostic.help {
-        object["help"] = help.message.as_str().into();
-    }
+    object["message"] = diagnostic.message_with_help().into();
     if !diagnostic.related.is_empty() {
         let related = diagnostic.related.iter().map(|related| {
             let mut object = place(related.range);

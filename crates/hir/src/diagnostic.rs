@@ -173,6 +173,14 @@ impl Diagnostic {
         self.severity == Severity::Error
     }
 
+    /// The message, and the help on a second line, for readers that show a single text.
+    pub fn message_with_help(&self) -> String {
+        match &self.help {
+            Some(help) => format!("{}\nhelp: {}", self.message, help.message),
+            None => self.message.clone(),
+        }
+    }
+
     /// Adds a related place in the same item.
     pub fn note(mut self, range: TextRange, message: impl Into<String>) -> Self {
         self.related.push(Related {

@@ -10,7 +10,7 @@ use std::path::Path;
 pub use hover::{Hover, hover};
 pub use inlay_hints::{InlayHint, inlay_hints};
 pub use ladera_hir::{
-    Database, Db, Diagnostic, Dialect, Edit, File, Help, LineColumn, STACK_SIZE, Severity,
+    Code, Database, Db, Diagnostic, Dialect, Edit, File, Help, LineColumn, STACK_SIZE, Severity,
     TextRange, TextSize,
 };
 pub use ladera_syntax::{Encoding, MAX_FILE_SIZE, Position, SyntaxError};

@@ -1,0 +1,88 @@
+//! The server's life, from the first message to `exit`.
+
+use std::future::poll_fn;
+use std::io;
+use std::task::Poll;
+
+use tokio::sync::mpsc;
+use tokio::task::JoinSet;
+use tower::Service;
+use tower_lsp::LspService;
+
+use crate::framing::{self, Incoming};
+use crate::handlers::Handlers;
+use crate::workspace::Owner;
+
+/// How the client ended the session.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    AfterShutdown,
+    WithoutShutdown,
+}
+
+/// Serves on standard input and output, until `exit` or the end of the input.
+pub fn serve() -> io::Result<Ending> {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .thread_stack_size(ladera_ide::STACK_SIZE)
+        .build()?;
+    let owner = Owner::start(runtime.handle().clone())?;
+    let (sender, messages) = mpsc::unbounded_channel();
+    // This thread is never joined: after `exit` it may wait on an input that stays open.
+    std::thread::Builder::new().spawn(move || {
+        let mut input = io::stdin().lock();
+        std::iter::from_fn(|| framing::receive(&mut input).transpose())
+            .try_for_each(|message| sender.send(message).ok())
+    })?;
+    let ending = runtime.block_on(dispatch(owner, messages));
+    runtime.shutdown_background();
+    ending
+}
+
+async fn dispatch(
+    owner: Owner,
+    mut messages: mpsc::UnboundedReceiver<io::Result<Incoming>>,
+) -> io::Result<Ending> {
+    let (mut service, _) = LspService::new(|_| Handlers::new(owner.clone()));
+    let (mut running, mut ending) = (JoinSet::new(), Ending::WithoutShutdown);
+    while let Some(message) = messages.recv().await {
+        let request = match message? {
+            Ok(request) => request,
+            Err(refusal) => {
+                framing::send(&refusal);
+                continue;
+            }
+        };
+        match request.method() {
+            "exit" => return Ok(ending),
+            "shutdown" => {
+                finish(&owner, &mut running).await;
+                ending = Ending::AfterShutdown;
+            }
+            _ => while running.try_join_next().is_some() {},
+        }
+        poll_fn(|context| service.poll_ready(context))
+            .await
+            .map_err(io::Error::other)?;
+        let handled = service.call(request);
+        let mut answered = Box::pin(async move {
+            if let Ok(Some(response)) = handled.await {
+                framing::send(&response);
+            }
+        });
+        // Each handler reaches the owner before its first `await`, so this poll keeps messages in order.
+        if poll_fn(|context| Poll::Ready(answered.as_mut().poll(context)))
+            .await
+            .is_pending()
+        {
+            running.spawn(answered);
+        }
+    }
+    finish(&owner, &mut running).await;
+    Ok(ending)
+}
+
+/// Sends every answer and diagnostic that is still due.
+async fn finish(owner: &Owner, running: &mut JoinSet<()>) {
+    while running.join_next().await.is_some() {}
+    owner.flush().await;
+}
