@@ -56,7 +56,7 @@ pub(crate) fn lex_chunk(text: &str, tokens: &mut Vec<Lexeme>) {
     let (mut line_start, mut statement_start) = (0, None);
     let (mut line_has_code, mut in_statement) = (false, false);
     while lexer.position < text.len() {
-        let start = lexer.position as u32;
+        let (start, is_last_chunk) = (lexer.position as u32, lexer.read_to_end);
         let kind = lexer.token(tokens.len() == line_start);
         let index = tokens.len();
         tokens.push(Lexeme { kind, start });
@@ -79,7 +79,7 @@ pub(crate) fn lex_chunk(text: &str, tokens: &mut Vec<Lexeme>) {
         line_has_code = true;
         if !in_statement {
             let decorated = statement_start.is_some_and(|first: usize| tokens[first].kind == At);
-            let attached = decorated || kind.continues_statement() || lexer.read_to_end;
+            let attached = decorated || kind.continues_statement() || is_last_chunk;
             if line_start > 0 && !attached && indent_of(text, tokens, index).width == 0 {
                 tokens.truncate(line_start + 1);
                 tokens[line_start].kind = Eof;

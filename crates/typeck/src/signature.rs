@@ -305,6 +305,9 @@ fn derived_signature(
     operand: Item,
     inner: &Signature,
 ) -> Checked {
+    if *inner == Signature::unknown() {
+        return Checked::unknown(None);
+    }
     let (signature, range) = (
         inner.differentiate(Derivative {
             mode: decl.mode,

@@ -132,7 +132,7 @@ impl Lowering<'_> {
     fn binary(&mut self, node: Node) -> ExprId {
         let is_plain = self.check_operators(node);
         if !is_plain {
-            let parts = node.exprs().map(|part| self.expr(part)).collect();
+            let parts = self.parts(node, None);
             return self.add(Expr::Other(parts), node.range());
         }
         let mut operands = node.exprs();

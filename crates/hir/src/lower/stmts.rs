@@ -150,11 +150,7 @@ impl Lowering<'_> {
     fn if_stmt(&mut self, node: Node) -> Stmt {
         let (mut arms, mut otherwise) = (Vec::new(), Block::default());
         for clause in node.children() {
-            if clause
-                .tokens()
-                .next()
-                .is_some_and(|keyword| keyword.kind == ElseKw)
-            {
+            if clause.token(ElseKw).is_some() && clause.child(Error).is_none() {
                 otherwise = self.block_of(clause);
             } else {
                 let condition = self.expr_or_missing(clause.exprs().next(), clause);

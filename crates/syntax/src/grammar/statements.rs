@@ -145,7 +145,13 @@ fn statement(p: &mut Parser, indent: Indent) {
                 named_expression(p);
                 suite(p, indent);
             });
-            while clause(p, ElifKw, indent, named_expression) {}
+            let at_else_if = |p: &Parser| p.kind == ElseKw && p.lookahead().next() == Some(IfKw);
+            while clause(
+                p,
+                if at_else_if(p) { ElseKw } else { ElifKw },
+                indent,
+                named_expression,
+            ) {}
             clause(p, ElseKw, indent, |_| {});
             IfStmt
         }
