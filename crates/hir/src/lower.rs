@@ -52,6 +52,7 @@ pub(crate) fn lower_chunk(chunk: &Arc<Chunk>, dialect: Dialect) -> Vec<Lowered> 
             body: Body::default(),
             variables: FxHashMap::default(),
             damaged_names: FxHashSet::default(),
+            may_lack_params: false,
             type_params: Vec::new(),
             inside_reported: false,
         };
@@ -127,6 +128,8 @@ struct Lowering<'a> {
     variables: FxHashMap<Name, LocalId>,
     /// Names on lines with a syntax error, any of which such a line may have meant to declare.
     damaged_names: FxHashSet<Name>,
+    /// Whether a syntax error may have hidden a parameter.
+    may_lack_params: bool,
     type_params: Vec<Name>,
     /// Whether an enclosing expression was refused already, so that its parts are not.
     inside_reported: bool,
@@ -169,6 +172,11 @@ impl<'a> Lowering<'a> {
         let result = lower(self);
         self.inside_reported = before;
         result
+    }
+
+    /// Whether a syntax error may be why `name` is not declared.
+    fn may_be_declared(&self, name: &Name) -> bool {
+        self.may_lack_params || self.damaged_names.contains(name)
     }
 
     fn text(&self, range: TextRange) -> &'a str {

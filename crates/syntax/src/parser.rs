@@ -26,6 +26,9 @@ pub(crate) struct Parser<'t> {
     pub(crate) kind: SyntaxKind,
     line_start: usize,
     failed: bool,
+    /// Whether this chunk's blocks may have been misread, after which odd indentation proves nothing.
+    layout_is_doubtful: bool,
+    previous_line_failed: bool,
     expression_depth: u32,
     pub(crate) block_depth: u32,
     /// Whether `as` may follow an expression inside parentheses.
@@ -47,6 +50,8 @@ impl<'t> Parser<'t> {
             kind: Eof,
             line_start: 0,
             failed: false,
+            layout_is_doubtful: false,
+            previous_line_failed: false,
             expression_depth: 0,
             block_depth: 0,
             in_with_header: false,
@@ -63,7 +68,11 @@ impl<'t> Parser<'t> {
             return None;
         }
         lexer::lex_chunk(self.text, &mut self.tokens);
-        self.built = 0;
+        (
+            self.built,
+            self.layout_is_doubtful,
+            self.previous_line_failed,
+        ) = (0, false, false);
         self.move_to(0);
         self.line_start = self.index;
         crate::grammar::top_level(self);
@@ -148,6 +157,11 @@ impl<'t> Parser<'t> {
         self.build_up_to(self.index + 1);
         self.move_to(self.index + 1);
         if ends_line {
+            let line = self.range_of(self.line_start).start();
+            self.previous_line_failed = self
+                .errors
+                .last()
+                .is_some_and(|error| error.damaged.start() == line);
             self.line_start = self.index;
         }
     }
@@ -324,6 +338,26 @@ impl<'t> Parser<'t> {
                 is_limit: false,
             });
         }
+    }
+
+    /// Reports a line that is in the wrong block, unless an earlier error explains that.
+    pub(crate) fn report_layout(&mut self, range: TextRange, message: &str) {
+        if !self.layout_is_doubtful && !self.previous_line_failed {
+            self.report(range, message.into(), None);
+        }
+        self.layout_is_doubtful = true;
+    }
+
+    /// Gives up on a line that starts with `else` or its kin, but continues no statement.
+    pub(crate) fn stray_clause(&mut self) {
+        // A broken line above may have been the statement that it continues.
+        self.layout_is_doubtful |= !self.errors.is_empty();
+        let message = format!(
+            "this `{}` lines up with no statement that it can continue",
+            self.token_text()
+        );
+        self.report_layout(self.range(), &message);
+        (self.failed, self.kind) = (true, Eof);
     }
 
     /// After an error, puts the rest of the logical line in an `Error` node and returns true.

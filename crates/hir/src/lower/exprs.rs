@@ -31,7 +31,7 @@ impl Lowering<'_> {
                 let name = name(token.text);
                 match self.variables.get(&name) {
                     Some(&local) => Expr::Local(local),
-                    None if self.damaged_names.contains(&name) => Expr::Other([].into()),
+                    None if self.may_be_declared(&name) => Expr::Other([].into()),
                     None => Expr::Undeclared(name),
                 }
             }

@@ -200,6 +200,10 @@ impl Lowering<'_> {
         self.type_parameters(node);
         let is_damaged = self.chunk.is_damaged(name.range.start());
         let mut is_complete = !is_damaged;
+        self.may_lack_params = node
+            .child(ParamList)
+            .and_then(|list| list.token(RParen))
+            .is_none();
         let mut params = Vec::new();
         for param in node.child(ParamList).into_iter().flat_map(Node::children) {
             if let Some(mark) = param

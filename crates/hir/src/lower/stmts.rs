@@ -131,7 +131,7 @@ impl Lowering<'_> {
         if let Some(name) = target.as_name().map(ident)
             && !self.variables.contains_key(&name.name)
         {
-            let is_doubtful = self.damaged_names.contains(&name.name);
+            let is_doubtful = self.may_be_declared(&name.name);
             self.bind(
                 name,
                 if is_doubtful {

@@ -52,6 +52,13 @@ impl Lowering<'_> {
             Some("In") => Some(Direction::In),
             Some("Out" | "InOut") => Some(Direction::Out),
             _ if self.diagnostics.len() + self.extensions.len() > refused => None,
+            // A bare `In` or `Out` is reported as a type that lacks its brackets.
+            _ if node
+                .as_name()
+                .is_some_and(|name| matches!(name.text, "In" | "Out")) =>
+            {
+                None
+            }
             _ if self.dialect == crate::Dialect::Full => {
                 let help = Help::new("mark it `In`").wrap(node.range(), "In[", "]");
                 self.extension(

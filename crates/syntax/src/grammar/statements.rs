@@ -14,11 +14,7 @@ pub(crate) fn top_level(p: &mut Parser) {
         if p.indent().width == 0 {
             statement(p, Indent::default());
         } else {
-            p.report(
-                p.range(),
-                "this line is indented, but is in no block".into(),
-                None,
-            );
+            p.report_layout(p.range(), "this line is indented, but is in no block");
             p.node(Error, |p| statements(p, Indent::default()));
         }
     }
@@ -48,17 +44,15 @@ fn statements(p: &mut Parser, parent: Indent) {
         let mixes_tabs = (indent.width == expected.width && indent != expected)
             || indent.characters <= parent.characters;
         if mixes_tabs && indent != tolerated {
-            p.report(
+            p.report_layout(
                 p.range(),
-                "this line mixes tabs and spaces unlike the lines above".into(),
-                None,
+                "this line mixes tabs and spaces unlike the lines above",
             );
             tolerated = indent;
         } else if indent != expected && indent != tolerated {
-            p.report(
+            p.report_layout(
                 p.range(),
-                "this line's indentation matches no block around it".into(),
-                None,
+                "this line's indentation matches no block around it",
             );
             tolerated = indent;
         }
@@ -76,11 +70,7 @@ fn suite(p: &mut Parser, indent: Indent) {
     }
     let has_block = p.block_follows(indent);
     if !has_block && !broken {
-        p.report(
-            p.line_end(),
-            "expected an indented block after this `:`".into(),
-            None,
-        );
+        p.report_layout(p.line_end(), "expected an indented block after this `:`");
     }
     p.eat(Newline);
     if has_block {
@@ -174,11 +164,7 @@ fn statement(p: &mut Parser, indent: Indent) {
             match_statement(p, indent)
         }
         kind if kind.continues_statement() => {
-            let message = format!(
-                "this `{}` lines up with no statement that it can continue",
-                p.token_text()
-            );
-            p.fail(p.range(), message, None);
+            p.stray_clause();
             suite(p, indent);
             Error
         }
