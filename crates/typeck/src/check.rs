@@ -48,6 +48,9 @@ pub fn item_diagnostics(db: &dyn Db, item: Item) -> Vec<Diagnostic> {
     }
     found.extend(decl.ident().and_then(|ident| check_name(db, item, ident)));
     found.retain(|diagnostic| !syntax.chunk.is_damaged(diagnostic.range.start()));
+    if item.file(db).dialect(db) == Dialect::Full {
+        found.iter_mut().for_each(blame_classic_rules);
+    }
     found.extend_from_slice(&syntax.diagnostics);
     found.extend(
         syntax
@@ -75,6 +78,13 @@ pub(crate) fn full_only(what: &str, dialect: Dialect) -> String {
     match dialect {
         Dialect::Classic => format!("{what} is not part of classic loma"),
         Dialect::Full => format!("{what} belongs to the full dialect, which is not supported yet"),
+    }
+}
+
+/// The full dialect relaxes many of the classic rules, so in a `.loma` file the program may be right.
+fn blame_classic_rules(diagnostic: &mut Diagnostic) {
+    if diagnostic.is_error() && !diagnostic.message_with_help().contains("not supported yet") {
+        diagnostic.message += " (by the classic rules: the full dialect is not supported yet)";
     }
 }
 
