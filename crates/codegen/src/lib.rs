@@ -2,12 +2,14 @@
 
 pub mod abi;
 mod cache;
+mod emit;
 pub mod files;
 mod header;
 mod names;
 mod toolchain;
 mod toolchain_identity;
 
+pub use emit::{Source, entry_source, library_source};
 pub use header::{CInterface, Export};
 pub use toolchain::{BuildError, BuildOptions, Flavour, Library, Toolchain};
 

@@ -18,6 +18,10 @@ impl Access {
         self.0 & Self::READ.0 != 0
     }
 
+    pub fn accumulates(self) -> bool {
+        self.0 & Self::ACCUMULATE.0 != 0
+    }
+
     pub fn writes(self) -> bool {
         self.0 & !Self::READ.0 != 0
     }

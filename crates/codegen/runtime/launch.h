@@ -1,0 +1,113 @@
+/* Runs a kernel's work items on all cores. Which thread gets which items depends only on their
+ * numbers, and sums are merged in the order of the threads, so results repeat bit for bit. */
+
+#ifdef _OPENMP
+#include <omp.h>
+#else
+#define omp_get_max_threads() 1
+#define omp_get_num_threads() 1
+#define omp_get_thread_num() 0
+#endif
+
+/* One thread's items: `chunk` of them at `first`, and again after every `stride`, below `total`. */
+typedef struct {
+    int64_t first, chunk, stride, total;
+} lm_share;
+
+#define LM_FOR_VECTORS(item, share)                                                              \
+    for (int64_t lm_chunk = share.first; lm_chunk < share.total; lm_chunk += share.stride)       \
+        for (int64_t item = lm_chunk; item < lm_chunk + share.chunk && item < share.total; item += LM_W)
+
+/* The lanes of the vector at `item` that are work items. */
+LM_INLINE lm_vbool lm_items_from(int64_t item, lm_share share) {
+    return lm_iota() < (lm_i32)(share.total - item);
+}
+
+typedef void lm_task(lm_context *cx, const void *captured, lm_share share);
+typedef void lm_merge(const lm_pages *sums, unsigned worker, unsigned workers);
+
+typedef struct {
+    lm_task *task;
+    uint64_t cost;                  /* Roughly, the operations of one item. */
+    lm_merge *merges[LM_SUM_TYPES]; /* For the types whose sums it defers. */
+} lm_kernel;
+
+/* Addresses that a kernel adds to in place. Spans of one group are known not to share a cell. */
+typedef struct {
+    uintptr_t start, end;
+    int group;
+} lm_span;
+
+LM_SHARED _Bool lm_spans_overlap(const lm_span *spans, int count) {
+    for (const lm_span *a = spans; a < spans + count; a++)
+        for (const lm_span *b = spans; b < a; b++)
+            if (a->group != b->group && a->start < b->end && b->start < a->end) return 1;
+    return 0;
+}
+
+enum {
+    LM_MOST_WORKERS = 1024,
+    LM_LEAST_COST_PER_WORKER = 12500 * LM_W, /* Some microseconds: less does not repay waking a thread. */
+    LM_CHUNKS_PER_WORKER = 16,               /* Dealt in turn, which evens out uneven items. */
+};
+
+static void lm_run_share(lm_context *cx, const lm_kernel *kernel, const void *captured, lm_share share) {
+    for (int k = 0; k < LM_SUM_TYPES; k++)
+        if (kernel->merges[k]) lm_clear_pages(cx, &cx->sums[k]);
+    kernel->task(cx, captured, share);
+}
+
+static void lm_merge_sums(const lm_context *cx, const lm_kernel *kernel, unsigned worker, unsigned workers) {
+    for (int k = 0; k < LM_SUM_TYPES; k++)
+        if (kernel->merges[k]) kernel->merges[k](&cx->sums[k], worker, workers);
+}
+
+LM_SHARED void lm_try_share(lm_context *cx, const lm_kernel *kernel, const void *captured, lm_share share) {
+    if (setjmp(cx->escape)) cx->failed = 1;
+    else lm_run_share(cx, kernel, captured, share);
+}
+
+static void lm_launch(lm_context *cx, const lm_kernel *kernel, const void *captured, int64_t total, _Bool serial) {
+    int64_t vectors = (total + LM_W - 1) / LM_W;
+    int64_t wanted = serial ? 1 : total * (int64_t)kernel->cost / LM_LEAST_COST_PER_WORKER;
+    if (wanted > vectors) wanted = vectors;
+    if (wanted > 1) {
+        int allowed = cx->threads > 0 ? cx->threads : omp_get_max_threads();
+        if (wanted > allowed) wanted = allowed;
+        if (wanted > LM_MOST_WORKERS) wanted = LM_MOST_WORKERS;
+    }
+    if (wanted <= 1) {
+        lm_run_share(cx, kernel, captured, (lm_share){0, total, total, total});
+        lm_merge_sums(cx, kernel, 0, 1);
+        return;
+    }
+
+    lm_context *contexts[LM_MOST_WORKERS];
+    int acquired = 0;
+    while (acquired < wanted && (contexts[acquired] = lm_acquire())) acquired++;
+    if (acquired == wanted) {
+#ifdef _OPENMP
+#pragma omp parallel num_threads(acquired)
+#endif
+        {
+            int worker = omp_get_thread_num(), workers = omp_get_num_threads();
+            int64_t chunks = (int64_t)workers * LM_CHUNKS_PER_WORKER;
+            int64_t chunk = (vectors + chunks - 1) / chunks * LM_W;
+            lm_try_share(contexts[worker], kernel, captured, (lm_share){worker * chunk, chunk, workers * chunk, total});
+#ifdef _OPENMP
+#pragma omp barrier
+#endif
+            for (int other = 0; other < workers && !contexts[other]->failed; other++)
+                lm_merge_sums(contexts[other], kernel, (unsigned)worker, (unsigned)workers);
+        }
+    }
+    _Bool failed = acquired < wanted;
+    if (failed) strcpy(cx->message, LM_OUT_OF_MEMORY);
+    /* In reverse, so that the next launch gives each thread the memory that is in its cache. */
+    while (acquired--) {
+        if (contexts[acquired]->failed) strcpy(cx->message, contexts[acquired]->message);
+        failed |= contexts[acquired]->failed;
+        lm_release(contexts[acquired]);
+    }
+    if (failed) longjmp(cx->escape, 1);
+}

@@ -1,0 +1,159 @@
+//! Calls, and the variant of the callee that each one needs.
+
+use ladera_ir::{FuncId, Inst, Type, Var};
+
+use super::Unit;
+use super::body::{Body, c_type, name};
+use super::lanes::Lanes;
+use super::view::{Form, Spread, View};
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Instance {
+    function: FuncId,
+    /// Whether it takes a mask and returns vectors.
+    is_vector: bool,
+    params: Vec<Passed>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Passed {
+    /// A scalar, a tape or an overlay.
+    Value(Lanes),
+    View {
+        form: Form,
+        has_length: bool,
+    },
+}
+
+#[derive(Clone)]
+pub(super) struct Emitted {
+    name: String,
+    uses_context: bool,
+}
+
+impl Body<'_, '_> {
+    pub(super) fn call(&mut self, inst: &Inst, function: FuncId) {
+        let is_shared = self.lanes.is_shared_call(self.unit.module, inst);
+        let mask = self.mask.clone().filter(|_| !is_shared);
+        let mut instance = Instance {
+            function,
+            is_vector: mask.is_some(),
+            params: Vec::new(),
+        };
+        let mut args: Vec<String> = ["cx".to_owned()].into_iter().chain(mask).collect();
+        for &arg in &inst.args {
+            let Some(mut view) = arg.var().and_then(|var| self.views.get(&var)).cloned() else {
+                instance.params.push(Passed::Value(self.lanes.of(arg)));
+                args.push(self.held(arg));
+                continue;
+            };
+            if let Spread::Gather(..) = view.form.spread {
+                self.scatter(&mut view);
+            }
+            let has_length = view.length.is_some();
+            args.push(view.start());
+            args.extend(view.length);
+            instance.params.push(Passed::View {
+                form: view.form,
+                has_length,
+            });
+        }
+        let callee = self.unit.instance(instance);
+        self.uses_context |= callee.uses_context;
+        let call = format!("{}({})", callee.name, args.join(", "));
+        if inst.results.is_empty() {
+            return self.line(format!("{call};"));
+        }
+        let results = self.temporary(&format!("{}_results", callee.name), call);
+        for (position, &result) in inst.results.iter().enumerate() {
+            self.define(result, format!("{results}.r{position}"));
+        }
+    }
+
+    /// The C variables, with their types, that hold a value.
+    pub(super) fn variables(&self, var: Var) -> Vec<(String, String)> {
+        let ty = match self.function.ty(var) {
+            Type::Scalar(_) => self.type_of(var),
+            Type::Tape => "lm_tape *".to_owned(),
+            Type::Overlay(_) => "lm_pages *".to_owned(),
+            Type::Buffer(..) => {
+                let view = &self.views[&var];
+                let base = (view.base_type().to_owned(), view.base.clone());
+                let length = view
+                    .length
+                    .clone()
+                    .map(|length| (view.length_type().to_owned(), length));
+                return [base].into_iter().chain(length).collect();
+            }
+        };
+        vec![(ty, name(var))]
+    }
+}
+
+impl Unit<'_> {
+    fn instance(&mut self, instance: Instance) -> Emitted {
+        if let Some(emitted) = self.instances.get(&instance) {
+            return emitted.clone();
+        }
+        let (module, function) = (self.module, &self.module[instance.function]);
+        let c_name = self.function_name(&function.name);
+        let mut body = Body::new(self, function);
+        let mut lanes = Vec::new();
+        for (&param, passed) in function.body.params.iter().zip(&instance.params) {
+            lanes.push(match passed {
+                Passed::Value(lanes) => *lanes,
+                Passed::View { form, has_length } => {
+                    let view = View {
+                        base: name(param),
+                        offset: 0,
+                        length: has_length.then(|| name(param) + "_length"),
+                        form: form.clone(),
+                    };
+                    body.views.insert(param, view);
+                    if form.spread == Spread::Step(0) {
+                        Lanes::UNIFORM
+                    } else {
+                        Lanes::Varying
+                    }
+                }
+            });
+        }
+        let mut params = vec!["lm_context *cx".to_owned()];
+        if instance.is_vector {
+            params.push("lm_vbool mask".to_owned());
+            body.mask = Some("mask".to_owned());
+            body.lanes.analyse(module, &function.body, &lanes);
+        }
+        let variables = function
+            .body
+            .params
+            .iter()
+            .flat_map(|&param| body.variables(param));
+        params.extend(variables.map(|(ty, variable)| format!("{ty} {variable}")));
+        body.block(&function.body);
+
+        let (mut prelude, mut returned) = (String::new(), "void".to_owned());
+        let results = &function.body.yields;
+        if !results.is_empty() {
+            returned = format!("{c_name}_results");
+            let field = |(position, &result)| {
+                format!(
+                    "{} r{position}; ",
+                    c_type(body.element(result), body.widest_lanes())
+                )
+            };
+            let fields: String = results.iter().enumerate().map(field).collect();
+            prelude = format!("typedef struct {{ {fields}}} {returned};\n");
+            let values: Vec<_> = results.iter().map(|&result| body.widest(result)).collect();
+            body.line(format!("return ({returned}){{{}}};", values.join(", ")));
+        }
+        let (text, uses_context, params) = (body.text, body.uses_context, params.join(", "));
+        self.text += &format!("\n{prelude}static {returned} {c_name}({params}) {{\n{text}}}\n");
+        let emitted = Emitted {
+            name: c_name,
+            uses_context,
+        };
+        self.instances.insert(instance, emitted.clone());
+        emitted
+    }
+}

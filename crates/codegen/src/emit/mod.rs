@@ -1,0 +1,145 @@
+//! IR to C. One emitter writes scalar and vector code: scalar code is the case with no lanes.
+//!
+//! A function is emitted once for each way that its arguments lie in memory and across lanes, so
+//! every stride is a constant. The text does not depend on the vector width, which the C
+//! preprocessor picks.
+
+mod body;
+mod call;
+mod control;
+mod entry;
+mod kernel;
+mod lanes;
+mod math;
+mod memory;
+mod sharing;
+mod view;
+
+use ladera_ir::host::Signature;
+use ladera_ir::{FuncId, Module};
+use rustc_hash::FxHashMap;
+
+use crate::abi::Lengths;
+use crate::{CInterface, Flavour, VECTOR_RUNTIME};
+
+const RUNTIME: &str = concat!(
+    include_str!("../../runtime/scalar.h"),
+    include_str!("../../runtime/context.h"),
+    include_str!("../../runtime/pages.h"),
+);
+
+const KERNEL_RUNTIME: &str = concat!(
+    include_str!("../../runtime/lanes.h"),
+    include_str!("../../runtime/launch.h"),
+);
+
+/// A C program in two parts, which follow each other.
+pub struct Source {
+    /// The same for all programs, but for whether they have vector code.
+    pub runtime: String,
+    pub program: String,
+    pub has_kernels: bool,
+}
+
+impl Source {
+    pub fn text(&self) -> String {
+        format!("{}\n{}", self.runtime, self.program)
+    }
+}
+
+/// A library with the C ABI. `functions` are optimised, and match `signatures` one to one.
+pub fn library_source(
+    module: &Module,
+    signatures: &[Signature],
+    functions: &[FuncId],
+    flavour: Flavour,
+) -> Source {
+    let mut unit = Unit::new(module, flavour, Lengths::Unknown);
+    let interface = CInterface::new(signatures);
+    unit.text += &interface.library_declarations();
+    for ((export, signature), &function) in
+        interface.exports().iter().zip(signatures).zip(functions)
+    {
+        entry::export(&mut unit, export, signature, function);
+    }
+    unit.text += "\nconst char *loma_last_error(void) { return lm_last_error(); }\n";
+    unit.finish()
+}
+
+/// A library whose `lm_entry` calls one function, with arrays whose lengths are known.
+pub fn entry_source(
+    module: &Module,
+    signature: &Signature,
+    function: FuncId,
+    flavour: Flavour,
+) -> Source {
+    let mut unit = Unit::new(module, flavour, Lengths::Known);
+    entry::generic(&mut unit, signature, function);
+    unit.finish()
+}
+
+/// The C file under construction. Each function is added after those that it calls.
+struct Unit<'m> {
+    module: &'m Module,
+    flavour: Flavour,
+    lengths: Lengths,
+    text: String,
+    instances: FxHashMap<call::Instance, call::Emitted>,
+    functions: usize,
+    has_kernels: bool,
+}
+
+impl<'m> Unit<'m> {
+    fn new(module: &'m Module, flavour: Flavour, lengths: Lengths) -> Self {
+        let names: String = module
+            .files
+            .iter()
+            .map(|name| string_literal(name) + ", ")
+            .collect();
+        let text = format!(
+            "static const char *lm_file_name(int file) {{\n    \
+             static const char *const names[] = {{{names}\"\"}};\n    return names[file];\n}}\n\n"
+        );
+        Unit {
+            module,
+            flavour,
+            lengths,
+            text,
+            instances: FxHashMap::default(),
+            functions: 0,
+            has_kernels: false,
+        }
+    }
+
+    /// A fresh C name, which recalls the user's as far as C allows.
+    fn function_name(&mut self, name: &str) -> String {
+        self.functions += 1;
+        let plain = name
+            .chars()
+            .take(60)
+            .map(|c| if c.is_ascii_alphanumeric() { c } else { '_' });
+        format!("lm_{}_{}", self.functions, plain.collect::<String>())
+    }
+
+    fn finish(self) -> Source {
+        let vectors = if self.has_kernels {
+            [VECTOR_RUNTIME, KERNEL_RUNTIME]
+        } else {
+            ["", ""]
+        };
+        Source {
+            runtime: RUNTIME.to_owned() + &vectors.concat(),
+            program: self.text,
+            has_kernels: self.has_kernels,
+        }
+    }
+}
+
+fn string_literal(text: &str) -> String {
+    let escaped = text.bytes().map(|byte| match byte {
+        b' ' | b'.' | b'/' | b'_' | b'-' => char::from(byte).to_string(),
+        _ if byte.is_ascii_alphanumeric() => char::from(byte).to_string(),
+        _ => format!("\\{byte:03o}"),
+    });
+    format!("\"{}\"", escaped.collect::<String>())
+}

@@ -1,0 +1,105 @@
+//! How the work items of a kernel can add to memory from outside it, without atomics.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use ladera_ir::{Access, Block, Function, Module, Polynomial, Polynomials, Roots, Var};
+
+/// Each item adds only to rows of its own: `step * item + offset`, for an offset in this range.
+#[derive(Clone, Copy)]
+pub(super) struct Rows {
+    pub(super) step: i32,
+    pub(super) first: i32,
+    pub(super) last: i32,
+}
+
+pub(super) struct Sharing {
+    /// `None` if two items may add to one cell.
+    pub(super) rows: Option<Rows>,
+    /// Whether the kernel does nothing else with it, so that sums can wait for the end.
+    pub(super) only_adds: bool,
+}
+
+/// The variables from outside that `kernel` uses.
+pub(super) fn captured(kernel: &Block) -> BTreeSet<Var> {
+    let mut used = BTreeSet::new();
+    let mut defined = kernel.params.clone();
+    kernel.walk(&mut |inst| {
+        let yields = inst.blocks.iter().flat_map(|block| &block.yields);
+        used.extend(
+            inst.args
+                .iter()
+                .chain(yields)
+                .filter_map(|value| value.var()),
+        );
+        defined.extend(
+            inst.blocks
+                .iter()
+                .flat_map(|block| &block.params)
+                .chain(&inst.results),
+        );
+    });
+    defined.iter().for_each(|var| _ = used.remove(var));
+    used
+}
+
+/// For each captured view that `kernel` adds to.
+pub(super) fn survey(
+    module: &Module,
+    function: &Function,
+    kernel: &Block,
+    captured: &BTreeSet<Var>,
+) -> BTreeMap<Var, Sharing> {
+    let (roots, polynomials) = (Roots::of(function), Polynomials::of(function));
+    let (accesses, definitions) = (
+        roots.accesses(module, &kernel.insts),
+        function.definitions(),
+    );
+    let item = kernel.params[0];
+    let rows_at = |index: Polynomial| {
+        let (variable, offset) = index.split();
+        let step = variable
+            .factor_of(item)
+            .constant()
+            .filter(|&step| step > 0)?;
+        let rows = Rows {
+            step,
+            first: offset,
+            last: offset,
+        };
+        variable.vars().all(|var| var == item).then_some(rows)
+    };
+    let mut found: BTreeMap<Var, Sharing> = BTreeMap::new();
+    kernel.walk(&mut |inst| {
+        for (mut view, _) in module
+            .accesses(inst)
+            .filter(|(_, access)| access.accumulates())
+        {
+            let mut index = None;
+            while !captured.contains(&view)
+                && let Some(definition) = definitions[view.index()]
+                && let Some(base) = definition.args.first().and_then(|base| base.var())
+            {
+                (view, index) = (base, Some(definition.args[1]));
+            }
+            if captured.contains(&view) {
+                let rows = index.and_then(|index| rows_at(polynomials.get(index)));
+                let only_adds = accesses[roots.root(view).index()] == Access::ACCUMULATE;
+                let sharing = found.entry(view).or_insert(Sharing { rows, only_adds });
+                sharing.rows = sharing.rows.zip(rows).and_then(|(a, b)| a.joined(b));
+            }
+        }
+    });
+    found
+}
+
+impl Rows {
+    fn joined(self, other: Rows) -> Option<Rows> {
+        let (first, last) = (self.first.min(other.first), self.last.max(other.last));
+        let are_apart = self.step == other.step && last.abs_diff(first) < self.step as u32;
+        are_apart.then_some(Rows {
+            first,
+            last,
+            ..self
+        })
+    }
+}
