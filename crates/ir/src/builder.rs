@@ -130,6 +130,20 @@ impl Builder {
         self.value(Op::Alloc, &[], ty)
     }
 
+    /// A new local that holds a scalar.
+    pub fn cell_with(&mut self, value: Value) -> Value {
+        let cell = self.alloc(Type::cell(self.element(value)));
+        self.store(cell, value);
+        cell
+    }
+
+    /// A new local that holds what a buffer of fixed shape does.
+    pub fn copy_of(&mut self, buffer: Value) -> Value {
+        let copy = self.alloc(self.ty(buffer));
+        self.effect(Op::Copy, &[copy, buffer]);
+        copy
+    }
+
     pub fn index(&mut self, buffer: Value, index: Value) -> Value {
         let ty = Type::Buffer(self.element(buffer), self.ty(buffer).axes()[1..].into());
         self.value(Op::Index, &[buffer, index], ty)
