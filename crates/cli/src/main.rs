@@ -1,9 +1,13 @@
 //! The `lsp-cli` command.
 
+mod build;
 mod check;
+mod compile;
 mod failure;
 mod report;
+mod run;
 mod serve;
+mod show;
 mod source;
 
 use std::process::ExitCode;
@@ -26,12 +30,21 @@ enum Command {
     Check(check::Args),
     /// Run the language server on standard input and output
     Serve(serve::Args),
+    /// Call one function, and print its outputs as JSON
+    Run(run::Args),
+    /// Build a shared library and its C header
+    Build(build::Args),
+    /// Print generated code
+    Show(show::Args),
 }
 
 fn run(command: Command) -> Result<(), Failure> {
     match command {
         Command::Check(args) => check::run(&args),
         Command::Serve(_) => serve::run(),
+        Command::Run(args) => run::run(&args),
+        Command::Build(args) => build::run(&args),
+        Command::Show(args) => show::run(&args),
     }
 }
 

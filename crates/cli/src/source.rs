@@ -17,7 +17,6 @@ pub(crate) struct Source {
 impl Source {
     /// Reads a file for a command that compiles it. If it has errors, prints them to standard error
     /// and fails with status 1.
-    #[expect(dead_code)]
     pub(crate) fn load(path: &Path) -> Result<Source, Failure> {
         let (source, mut diagnostics) = Source::check(path)?;
         diagnostics.retain(Diagnostic::is_error);

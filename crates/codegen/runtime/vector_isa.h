@@ -1,9 +1,6 @@
 /* Vector types, and the few operations that need an instruction of the CPU by name.
  * They call the compiler's builtins, because <immintrin.h> is slow to parse. */
 
-#include <stddef.h>
-#include <stdint.h>
-
 #if defined(__AVX512F__)
 #define LM_W 16
 #define LM_LANES(F) F(0), F(1), F(2), F(3), F(4), F(5), F(6), F(7), \
@@ -18,10 +15,6 @@
 
 /* No vector crosses the library's boundary, so how they are passed does not matter. */
 #pragma GCC diagnostic ignored "-Wpsabi"
-
-#define LM_INLINE static inline __attribute__((always_inline, unused))
-#define LM_RARE static __attribute__((noinline, cold, unused))
-#define LM_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 typedef float lm_vf32 __attribute__((vector_size(4 * LM_W)));
 typedef int32_t lm_vi32 __attribute__((vector_size(4 * LM_W)));

@@ -15,6 +15,7 @@ pub use toolchain::{BuildError, BuildOptions, Flavour, Library, Toolchain};
 
 /// The C behind `lm_vf32`, `lm_vsin_f32` and their kin, for the top of vectorised code.
 pub const VECTOR_RUNTIME: &str = concat!(
+    include_str!("../runtime/scalar.h"),
     include_str!("../runtime/vector_isa.h"),
     include_str!("../runtime/vector.h"),
     include_str!("../runtime/vector_memory.h"),

@@ -26,7 +26,11 @@ impl Context<'_, '_> {
     fn operand(&mut self, expr: ExprId) -> Operand {
         let spine: Vec<ExprId> = self.body.spine(expr).collect();
         let step = |first, &part: &ExprId| Some(self.step(part, first));
-        spine.iter().rev().fold(None, step).expect("a spine holds its expression")
+        spine
+            .iter()
+            .rev()
+            .fold(None, step)
+            .expect("a spine holds its expression")
     }
 
     pub(crate) fn place(&mut self, expr: ExprId) -> Place {
@@ -54,7 +58,8 @@ impl Context<'_, '_> {
     }
 
     fn is_nonzero(&mut self, number: Value) -> Value {
-        self.builder.math(Operator::Ne, &[number, self.builder.zero_like(number)])
+        self.builder
+            .math(Operator::Ne, &[number, self.builder.zero_like(number)])
     }
 
     fn converted(&mut self, expr: ExprId, operand: Operand) -> Value {
@@ -91,7 +96,10 @@ impl Context<'_, '_> {
             }
             (&Expr::Binary { op, lhs, rhs }, Some(first)) => {
                 let left = self.converted(lhs, first);
-                let (value, ty) = (self.binary(op, left, rhs), scalar_type(self.inference.ty(id)));
+                let (value, ty) = (
+                    self.binary(op, left, rhs),
+                    scalar_type(self.inference.ty(id)),
+                );
                 Operand::Number(match op.is_test() {
                     true => self.builder.math(Operator::Convert(ty), &[value]),
                     false => value,
@@ -106,14 +114,19 @@ impl Context<'_, '_> {
             let left = self.is_nonzero(left);
             return self.branch(left, |this, holds| {
                 let decides = holds == (op == BinaryOp::Or);
-                vec![if decides { holds.into() } else { this.truth(rhs) }]
+                vec![if decides {
+                    holds.into()
+                } else {
+                    this.truth(rhs)
+                }]
             })[0];
         }
         let right = self.number(rhs);
         if op == BinaryOp::Div && self.builder.element(right) == ScalarType::I32 {
             self.point_at(self.body.expr_range(rhs));
             let divides = self.is_nonzero(right);
-            self.builder.effect(Op::Assert(Fault::DivisionByZero), &[divides]);
+            self.builder
+                .effect(Op::Assert(Fault::DivisionByZero), &[divides]);
         }
         let (operator, operands) = match op {
             BinaryOp::Add => (Operator::Add, [left, right]),

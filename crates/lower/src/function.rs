@@ -42,7 +42,11 @@ pub(crate) fn lower(lowerer: &mut Lowerer, item: Item) -> Function {
         for &param in declared {
             let is_view = builder.ty(param).scalar().is_none();
             may_alias.push(is_view && !params.unique.contains(&param));
-            leaves.push(if is_view { param.into() } else { builder.cell_with(param.into()) });
+            leaves.push(if is_view {
+                param.into()
+            } else {
+                builder.cell_with(param.into())
+            });
         }
     }
     let (first_of_result, mut arrays) = (leaves.len(), params.result.iter());
@@ -73,7 +77,10 @@ pub(crate) fn lower(lowerer: &mut Lowerer, item: Item) -> Function {
     context.find_rebound_arrays();
     context.block(body.top());
     let mut builder = context.builder;
-    let yields = returned.into_iter().map(|cell| builder.load(cell)).collect();
+    let yields = returned
+        .into_iter()
+        .map(|cell| builder.load(cell))
+        .collect();
     Function {
         unique: params.unique.clone(),
         ..builder.finish(item.name(db).to_owned(), params.all(), yields)

@@ -50,7 +50,10 @@ pub fn lower(db: &dyn Db, file: File, exports: &[Item]) -> Program {
     }
     let functions = exports.iter().map(|&item| lowerer.entry(item)).collect();
     Program {
-        signatures: exports.iter().map(|&item| lowerer.types.signature(db, item)).collect(),
+        signatures: exports
+            .iter()
+            .map(|&item| lowerer.types.signature(db, item))
+            .collect(),
         functions,
         module: lowerer.module,
     }

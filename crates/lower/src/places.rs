@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use ladera_hir::{ExprId, LocalId};
-use ladera_ir::{Op, Value};
+use ladera_ir::{Op, Type, Value};
 use ladera_typeck::Ty;
 
 use crate::function::Context;
@@ -53,7 +53,7 @@ impl Context<'_, '_> {
 
     pub(crate) fn element(&mut self, mut array: Place, index: Value) -> Place {
         let first = array.leaves.start;
-        self.for_each_binding(&[first..first + 1], &mut |this| {
+        self.for_each_binding(&[first], &mut |this| {
             let view = this.view(&array, first);
             this.builder.check(view, index);
             Vec::new()
@@ -66,7 +66,9 @@ impl Context<'_, '_> {
     pub(crate) fn view(&mut self, place: &Place, leaf: usize) -> Value {
         let (leaf, outer) = self.bound(leaf);
         let indices = outer.iter().chain(&place.indices);
-        indices.fold(self.leaves[leaf], |view, &index| self.builder.index(view, index))
+        indices.fold(self.leaves[leaf], |view, &index| {
+            self.builder.index(view, index)
+        })
     }
 
     /// How many axes a leaf has left in `place`; `None` if one of them has no fixed length.
@@ -80,7 +82,7 @@ impl Context<'_, '_> {
         if self.builder.ty(self.leaves[leaf]).scalar().is_some() {
             return self.leaves[leaf];
         }
-        self.for_each_binding(&[leaf..leaf + 1], &mut |this| {
+        self.for_each_binding(&[leaf], &mut |this| {
             let cell = this.view(place, leaf);
             vec![this.builder.load(cell)]
         })[0]
@@ -88,7 +90,7 @@ impl Context<'_, '_> {
 
     /// Does `op`, which is a store, a sum or a copy, to one leaf.
     pub(crate) fn write(&mut self, op: Op, place: &Place, leaf: usize, value: Value) {
-        self.for_each_binding(&[leaf..leaf + 1], &mut |this| {
+        self.for_each_binding(&[leaf], &mut |this| {
             let view = this.view(place, leaf);
             this.builder.effect(op.clone(), &[view, value]);
             Vec::new()
@@ -103,8 +105,8 @@ impl Context<'_, '_> {
             }
             let whole = self.builder.ty(self.leaves[leaf]);
             let axes = whole.axes()[place.indices.len()..].into();
-            let copy = self.builder.alloc(ladera_ir::Type::Buffer(whole.element()?, axes));
-            self.for_each_binding(&[leaf..leaf + 1], &mut |this| {
+            let copy = self.builder.alloc(Type::Buffer(whole.element()?, axes));
+            self.for_each_binding(&[leaf], &mut |this| {
                 let view = this.view(place, leaf);
                 this.builder.effect(Op::Copy, &[copy, view]);
                 Vec::new()
@@ -117,7 +119,11 @@ impl Context<'_, '_> {
     pub(crate) fn assign(&mut self, place: &Place, snapshot: Vec<Option<Value>>) {
         for (leaf, value) in place.leaves.clone().zip(snapshot) {
             let Some(value) = value else { continue };
-            let op = if self.builder.ty(value).scalar().is_some() { Op::Store } else { Op::Copy };
+            let op = if self.builder.ty(value).scalar().is_some() {
+                Op::Store
+            } else {
+                Op::Copy
+            };
             self.write(op, place, leaf, value);
         }
     }

@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use ladera_hir::{Expr, ExprId, Stmt};
+use ladera_hir::{Expr, ExprId, LocalKind, Stmt};
 use ladera_ir::{Operator, Value};
 use ladera_typeck::Ty;
 
@@ -38,7 +38,9 @@ impl Context<'_, '_> {
     pub(crate) fn find_rebound_arrays(&mut self) {
         let mut flows = Vec::new();
         for (_, stmt) in self.body.stmts() {
-            let &Stmt::Assign { target, value } = stmt else { continue };
+            let &Stmt::Assign { target, value } = stmt else {
+                continue;
+            };
             let (Some(to), Some(from)) = (self.param_leaf(target), self.param_leaf(value)) else {
                 continue;
             };
@@ -54,22 +56,38 @@ impl Context<'_, '_> {
             for &(to, from) in &flows {
                 let arrays = &self.rebinding;
                 let sources: Vec<usize> = match arrays.holding(from).map(|k| &arrays.0[k]) {
-                    Some(array) => array.candidates.iter().map(|c| c + from - array.leaves.start).collect(),
+                    Some(array) => array
+                        .candidates
+                        .iter()
+                        .map(|c| c + from - array.leaves.start)
+                        .collect(),
                     None => vec![from],
                 };
-                for array in self.rebinding.0.iter_mut().filter(|array| array.leaves.start == to) {
-                    sources.iter().for_each(|&source| changed |= array.candidates.insert(source));
+                for array in self
+                    .rebinding
+                    .0
+                    .iter_mut()
+                    .filter(|array| array.leaves.start == to)
+                {
+                    sources
+                        .iter()
+                        .for_each(|&source| changed |= array.candidates.insert(source));
                 }
             }
         }
     }
 
     fn make_rebindable(&mut self, leaves: Range<usize>) {
-        let deepest = (0..self.may_alias.len()).map(|leaf| self.axes(leaf)).max().unwrap_or(0);
+        let deepest = (0..self.may_alias.len())
+            .map(|leaf| self.axes(leaf))
+            .max()
+            .unwrap_or(0);
         let array = Rebound {
             candidates: BTreeSet::from([leaves.start]),
             selector: self.builder.cell_with((leaves.start as i32).into()),
-            indices: (0..deepest).map(|_| self.builder.cell_with(0.into())).collect(),
+            indices: (0..deepest)
+                .map(|_| self.builder.cell_with(0.into()))
+                .collect(),
             assumed: None,
             leaves,
         };
@@ -82,8 +100,11 @@ impl Context<'_, '_> {
 
     /// The first leaf of a part of a parameter that is no number.
     fn param_leaf(&mut self, expr: ExprId) -> Option<usize> {
-        let root = self.body.place_root(expr).filter(|_| !self.inference.ty(expr).is_number())?;
-        if self.body[root].kind != ladera_hir::LocalKind::Param {
+        let root = self
+            .body
+            .place_root(expr)
+            .filter(|_| !self.inference.ty(expr).is_number())?;
+        if self.body[root].kind != LocalKind::Param {
             return None;
         }
         let mut place = self.local(root);
@@ -98,10 +119,18 @@ impl Context<'_, '_> {
     /// The leaves of each outermost array in a value that has an unsized array in it.
     fn unsized_arrays(&mut self, ty: &Ty, mut first: usize) -> Vec<Range<usize>> {
         let (db, leaves) = (self.lowerer.db, first..first + self.count_leaves(ty));
-        if self.lowerer.types.leaves(db, ty).iter().all(|leaf| !leaf.axes.contains(&None)) {
+        if self
+            .lowerer
+            .types
+            .leaves(db, ty)
+            .iter()
+            .all(|leaf| !leaf.axes.contains(&None))
+        {
             return Vec::new();
         }
-        let Ty::Struct(class) = ty else { return vec![leaves] };
+        let Ty::Struct(class) = ty else {
+            return vec![leaves];
+        };
         let mut arrays = Vec::new();
         for field in class.fields(db) {
             arrays.extend(self.unsized_arrays(&field.ty, first));
@@ -113,16 +142,19 @@ impl Context<'_, '_> {
     /// Lowers `body` once for each thing that the rebound arrays among `leaves` may be.
     pub(crate) fn for_each_binding(
         &mut self,
-        leaves: &[Range<usize>],
+        leaves: &[usize],
         body: &mut dyn FnMut(&mut Self) -> Vec<Value>,
     ) -> Vec<Value> {
         let is_open = |array: &Rebound| {
-            let meets = |range: &Range<usize>| range.start < array.leaves.end && array.leaves.start < range.end;
-            array.assumed.is_none() && leaves.iter().any(meets)
+            array.assumed.is_none() && leaves.iter().any(|leaf| array.leaves.contains(leaf))
         };
-        let Some(k) = self.rebinding.0.iter().position(is_open) else { return body(self) };
+        let Some(k) = self.rebinding.0.iter().position(is_open) else {
+            return body(self);
+        };
         let candidates: Vec<usize> = self.rebinding.0[k].candidates.iter().copied().collect();
-        let results = self.choose(k, &candidates, &mut |this| this.for_each_binding(leaves, body));
+        let results = self.choose(k, &candidates, &mut |this| {
+            this.for_each_binding(leaves, body)
+        });
         self.rebinding.0[k].assumed = None;
         results
     }
@@ -139,8 +171,12 @@ impl Context<'_, '_> {
         }
         let (low, high) = candidates.split_at(candidates.len() / 2);
         let selector = self.builder.load(self.rebinding.0[array].selector);
-        let is_low = self.builder.math(Operator::Lt, &[selector, (high[0] as i32).into()]);
-        self.branch(is_low, |this, is_low| this.choose(array, if is_low { low } else { high }, body))
+        let is_low = self
+            .builder
+            .math(Operator::Lt, &[selector, (high[0] as i32).into()]);
+        self.branch(is_low, |this, is_low| {
+            this.choose(array, if is_low { low } else { high }, body)
+        })
     }
 
     /// The leaf that `leaf` now means, and the indices of its row.
@@ -150,7 +186,13 @@ impl Context<'_, '_> {
         };
         let meant = array.assumed.expect("a binding is assumed") + leaf - array.leaves.start;
         let cells = array.indices[..self.axes(meant) - self.axes(leaf)].to_vec();
-        (meant, cells.into_iter().map(|cell| self.builder.load(cell)).collect())
+        (
+            meant,
+            cells
+                .into_iter()
+                .map(|cell| self.builder.load(cell))
+                .collect(),
+        )
     }
 
     /// Makes the unsized arrays in `target` mean those in `source`.
@@ -162,10 +204,13 @@ impl Context<'_, '_> {
             }
             let cells = [&[array.selector], &array.indices[..]].concat();
             let from = source.leaves.start + array.leaves.start - target.leaves.start;
-            self.for_each_binding(&[from..from + 1], &mut |this| {
+            self.for_each_binding(&[from], &mut |this| {
                 let (meant, row) = this.bound(from);
                 let values = [&[(meant as i32).into()], &row[..], &source.indices].concat();
-                cells.iter().zip(values).for_each(|(&cell, value)| this.builder.store(cell, value));
+                cells
+                    .iter()
+                    .zip(values)
+                    .for_each(|(&cell, value)| this.builder.store(cell, value));
                 Vec::new()
             });
         }

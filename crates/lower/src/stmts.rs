@@ -15,8 +15,14 @@ impl Context<'_, '_> {
         for &stmt in block {
             self.point_at(self.body.stmt_range(stmt));
             if let Stmt::Declare { local, .. } = self.body[stmt] {
-                let leaves = self.lowerer.types.leaves(self.lowerer.db, self.inference.local_ty(local));
-                let views = leaves.iter().map(|leaf| self.builder.alloc(buffer_type(leaf))).collect();
+                let leaves = self
+                    .lowerer
+                    .types
+                    .leaves(self.lowerer.db, self.inference.local_ty(local));
+                let views = leaves
+                    .iter()
+                    .map(|leaf| self.builder.alloc(buffer_type(leaf)))
+                    .collect();
                 self.locals[local.index()] = self.temporary(views).leaves.start;
             }
             self.unless_returned_since(returns, Vec::new(), |this| {
@@ -37,13 +43,18 @@ impl Context<'_, '_> {
             return body(self);
         }
         let has_returned = self.builder.load(self.has_returned);
-        self.branch(has_returned, |this, skips| if skips { skipped.clone() } else { body(this) })
+        self.branch(has_returned, |this, skips| {
+            if skips { skipped.clone() } else { body(this) }
+        })
     }
 
     fn stmt(&mut self, stmt: StmtId) {
         match self.body[stmt] {
             Stmt::Declare { value: None, .. } => {}
-            Stmt::Declare { local, value: Some(value) } => {
+            Stmt::Declare {
+                local,
+                value: Some(value),
+            } => {
                 let (snapshot, place) = (self.evaluate(value).0, self.local(local));
                 self.assign(&place, snapshot);
             }
@@ -53,8 +64,15 @@ impl Context<'_, '_> {
                 self.assign(&place, snapshot);
                 source.inspect(|source| self.rebind(&place, source));
             }
-            Stmt::If { ref arms, ref otherwise } => self.if_chain(arms, otherwise),
-            Stmt::While { condition, ref body, .. } => self.while_loop(condition, body),
+            Stmt::If {
+                ref arms,
+                ref otherwise,
+            } => self.if_chain(arms, otherwise),
+            Stmt::While {
+                condition,
+                ref body,
+                ..
+            } => self.while_loop(condition, body),
             Stmt::Return(value) => {
                 if let Some(value) = value {
                     let snapshot = self.evaluate(value).0;
@@ -79,7 +97,9 @@ impl Context<'_, '_> {
                 match run {
                     Some(run) if holds => {
                         this.builder.store(is_undecided, false.into());
-                        this.arms(run, &mut |this| this.builder.store(is_undecided, true.into()));
+                        this.arms(run, &mut |this| {
+                            this.builder.store(is_undecided, true.into())
+                        });
                     }
                     None if holds => this.block(otherwise),
                     _ => {}
@@ -90,11 +110,17 @@ impl Context<'_, '_> {
     }
 
     fn arms(&mut self, arms: &[Arm], otherwise: &mut dyn FnMut(&mut Self)) {
-        let [arm, rest @ ..] = arms else { return otherwise(self) };
+        let [arm, rest @ ..] = arms else {
+            return otherwise(self);
+        };
         self.point_at(self.body.expr_range(arm.condition));
         let condition = self.truth(arm.condition);
         self.branch(condition, |this, holds| {
-            if holds { this.block(&arm.body) } else { this.arms(rest, otherwise) }
+            if holds {
+                this.block(&arm.body)
+            } else {
+                this.arms(rest, otherwise)
+            }
             Vec::new()
         });
     }
@@ -105,7 +131,9 @@ impl Context<'_, '_> {
         self.builder.open();
         self.block(body);
         self.builder.at = at;
-        let again = self.unless_returned_since(returns, vec![false.into()], |this| vec![this.truth(condition)]);
+        let again = self.unless_returned_since(returns, vec![false.into()], |this| {
+            vec![this.truth(condition)]
+        });
         let body = self.builder.close(vec![trip], again);
         self.builder.at = at;
         self.builder.repeat(Op::While, &[enters], body);

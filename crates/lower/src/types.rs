@@ -34,7 +34,13 @@ pub(crate) struct Params {
 
 impl Params {
     pub(crate) fn all(&self) -> Vec<Var> {
-        self.declared.iter().flatten().chain(&self.result).chain(&self.work).copied().collect()
+        self.declared
+            .iter()
+            .flatten()
+            .chain(&self.result)
+            .chain(&self.work)
+            .copied()
+            .collect()
     }
 }
 
@@ -90,14 +96,22 @@ impl Types {
     }
 
     pub(crate) fn leaves(&mut self, db: &dyn Db, ty: &Ty) -> Vec<Leaf> {
-        if *ty == Ty::Void { Vec::new() } else { self.host(db, ty).leaves() }
+        if *ty == Ty::Void {
+            Vec::new()
+        } else {
+            self.host(db, ty).leaves()
+        }
     }
 
     pub(crate) fn signature(&mut self, db: &dyn Db, item: Item) -> host::Signature {
         let signature = signature(db, item);
         let param = |param: &ladera_typeck::Param| host::Param {
             name: param.name.to_string(),
-            mode: if param.direction == Direction::In { Mode::In } else { Mode::Out },
+            mode: if param.direction == Direction::In {
+                Mode::In
+            } else {
+                Mode::Out
+            },
             ty: self.host(db, &param.ty),
         };
         host::Signature {

@@ -32,7 +32,13 @@ pub(crate) fn launch(lowerer: &mut Lowerer, item: Item) -> Function {
                 true => builder.copy_of(param.into()),
                 false => param.into(),
             };
-            let args: Vec<Value> = params.declared.iter().flatten().map(own).chain([number]).collect();
+            let args: Vec<Value> = params
+                .declared
+                .iter()
+                .flatten()
+                .map(own)
+                .chain([number])
+                .collect();
             builder.effect(Op::Call(lowerer.lowered[&item].plain), &args);
         });
         Vec::new()
@@ -46,15 +52,21 @@ pub(crate) fn derivative(
     overlap: bool,
 ) -> Function {
     let operand = lowerer.lowered[&derivative.operand];
-    wrapper(lowerer, item, |lowerer, builder, params| match derivative.mode {
-        // The leaves of `Diff[T]` are those of `T`, each float followed by its tangent.
-        Mode::Forward => {
-            let of = if overlap { operand.overlapping } else { operand.plain };
-            let args: Vec<Value> = params.all().into_iter().map(Value::Var).collect();
-            derive(lowerer, builder, of, Derivative::Forward, &args)
+    wrapper(lowerer, item, |lowerer, builder, params| {
+        match derivative.mode {
+            // The leaves of `Diff[T]` are those of `T`, each float followed by its tangent.
+            Mode::Forward => {
+                let of = if overlap {
+                    operand.overlapping
+                } else {
+                    operand.plain
+                };
+                let args: Vec<Value> = params.all().into_iter().map(Value::Var).collect();
+                derive(lowerer, builder, of, Derivative::Forward, &args)
+            }
+            // The operand's outputs become private, so nothing overlaps them.
+            Mode::Reverse => reverse(lowerer, builder, params, derivative.operand, overlap),
         }
-        // The operand's outputs become private, so nothing overlaps them.
-        Mode::Reverse => reverse(lowerer, builder, params, derivative.operand, overlap),
     })
 }
 
@@ -78,27 +90,60 @@ fn reverse(
     overlap: bool,
 ) -> Vec<Value> {
     let (mut args, mut outputs, mut sums) = (Vec::new(), Vec::new(), Vec::new());
-    let mut declared = params.declared.iter().map(|leaves| leaves.iter().copied().map(Value::Var));
+    let mut declared = params
+        .declared
+        .iter()
+        .map(|leaves| leaves.iter().copied().map(Value::Var));
     for param in &signature(lowerer.db, operand).params {
         let is_output = param.direction == Direction::Out;
         let leaves = declared.next().into_iter().flatten();
-        let mut adjoints = if is_output { None } else { declared.next() }.into_iter().flatten();
+        let mut adjoints = if is_output { None } else { declared.next() }
+            .into_iter()
+            .flatten();
         for leaf in leaves {
             let ty = builder.ty(leaf);
             outputs.push(is_output);
-            args.push(if is_output && ty.scalar().is_some() { builder.cell_with(leaf) } else { leaf });
+            args.push(if is_output && ty.scalar().is_some() {
+                builder.cell_with(leaf)
+            } else {
+                leaf
+            });
             let adjoint = adjoints.next().filter(|_| ty.may_hold_floats());
-            if ty.scalar().is_some() { &mut sums } else { &mut args }.extend(adjoint);
+            if ty.scalar().is_some() {
+                &mut sums
+            } else {
+                &mut args
+            }
+            .extend(adjoint);
         }
     }
     let result = declared.next().into_iter().flatten();
-    let (seeds, arrays): (Vec<_>, Vec<_>) = result.partition(|&leaf| builder.ty(leaf).scalar().is_some());
-    outputs.extend(arrays.iter().map(|_| true).chain(params.work.map(|_| false)));
+    let (seeds, arrays): (Vec<_>, Vec<_>) =
+        result.partition(|&leaf| builder.ty(leaf).scalar().is_some());
+    outputs.extend(
+        arrays
+            .iter()
+            .map(|_| true)
+            .chain(params.work.map(|_| false)),
+    );
     args.extend(arrays.into_iter().chain(params.work.map(Value::Var)));
-    args.extend(seeds.into_iter().filter(|&seed| builder.ty(seed).may_hold_floats()));
+    args.extend(
+        seeds
+            .into_iter()
+            .filter(|&seed| builder.ty(seed).may_hold_floats()),
+    );
 
-    let derivative = Derivative::Reverse { outputs: outputs.into(), overlap };
-    let adjoints = derive(lowerer, builder, lowerer.lowered[&operand].plain, derivative, &args);
+    let derivative = Derivative::Reverse {
+        outputs: outputs.into(),
+        overlap,
+    };
+    let adjoints = derive(
+        lowerer,
+        builder,
+        lowerer.lowered[&operand].plain,
+        derivative,
+        &args,
+    );
     for (sum, adjoint) in sums.into_iter().zip(adjoints) {
         builder.effect(Op::Accumulate, &[sum, adjoint]);
     }

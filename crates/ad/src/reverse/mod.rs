@@ -148,6 +148,9 @@ fn record(pass: &mut Backward, block: &mut Block, is_outermost: bool) {
             inst.op = Op::Call(sweeps.forward);
             inst.args.push(pass.tape.into());
         }
+        for inner in &mut inst.blocks {
+            record(pass, inner, false);
+        }
         match inst.op {
             Op::Seed => continue,
             // One tape serves all trips, so they need an order.
@@ -156,9 +159,6 @@ fn record(pass: &mut Backward, block: &mut Block, is_outermost: bool) {
                 limit_trips(&mut pass.builder, &mut inst.blocks[0]);
             }
             _ => {}
-        }
-        for inner in &mut inst.blocks {
-            record(pass, inner, false);
         }
         pass.builder.append([inst]);
     }

@@ -168,7 +168,7 @@ impl<'a> Privatiser<'a> {
                 if !function.unique.contains(&param) {
                     inputs.push((param, element, access.writes()));
                 } else if access.writes() {
-values.bind(param, self.builder.copy_of(given));
+                    values.bind(param, self.builder.copy_of(given));
                 }
             } else if access == Access::ACCUMULATE
                 || !access.reads() && (!element.is_float() || survey.writes_cells_once(param))

@@ -22,8 +22,9 @@ use rustc_hash::FxHashMap;
 use crate::abi::Lengths;
 use crate::{CInterface, Flavour, VECTOR_RUNTIME};
 
-const RUNTIME: &str = concat!(
-    include_str!("../../runtime/scalar.h"),
+const SCALAR_RUNTIME: &str = include_str!("../../runtime/scalar.h");
+
+const MEMORY_RUNTIME: &str = concat!(
     include_str!("../../runtime/context.h"),
     include_str!("../../runtime/pages.h"),
 );
@@ -33,18 +34,11 @@ const KERNEL_RUNTIME: &str = concat!(
     include_str!("../../runtime/launch.h"),
 );
 
-/// A C program in two parts, which follow each other.
+/// A C file that needs only the C library.
 pub struct Source {
-    /// The same for all programs, but for whether they have vector code.
-    pub runtime: String,
-    pub program: String,
+    pub text: String,
+    /// Whether it would use threads, given OpenMP.
     pub has_kernels: bool,
-}
-
-impl Source {
-    pub fn text(&self) -> String {
-        format!("{}\n{}", self.runtime, self.program)
-    }
 }
 
 /// A library with the C ABI. `functions` are optimised, and match `signatures` one to one.
@@ -122,14 +116,12 @@ impl<'m> Unit<'m> {
     }
 
     fn finish(self) -> Source {
-        let vectors = if self.has_kernels {
-            [VECTOR_RUNTIME, KERNEL_RUNTIME]
-        } else {
-            ["", ""]
+        let runtime = match self.has_kernels {
+            true => [VECTOR_RUNTIME, MEMORY_RUNTIME, KERNEL_RUNTIME].concat(),
+            false => [SCALAR_RUNTIME, MEMORY_RUNTIME].concat(),
         };
         Source {
-            runtime: RUNTIME.to_owned() + &vectors.concat(),
-            program: self.text,
+            text: runtime + "\n/* The program starts here. */\n\n" + &self.text,
             has_kernels: self.has_kernels,
         }
     }

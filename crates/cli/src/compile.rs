@@ -1,0 +1,101 @@
+//! The steps from a checked file to native code that `run`, `build` and `show` share.
+
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+use ladera_codegen::{BuildError, BuildOptions, Flavour, Toolchain};
+use ladera_hir::{Item, closest};
+use ladera_lower::Program;
+
+use crate::failure::{Failure, print_to_stderr};
+use crate::source::Source;
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub(crate) enum Target {
+    /// Vector instructions and all cores
+    #[default]
+    Simd,
+    /// Portable C, on one thread
+    C,
+    /// The interpreter, which needs no C compiler
+    Interp,
+}
+
+impl Target {
+    pub(crate) fn flavour(self) -> Result<Flavour, Failure> {
+        match self {
+            Target::Simd => Ok(Flavour::Vectorised),
+            Target::C => Ok(Flavour::Portable),
+            Target::Interp => Err(Failure::usage(
+                "the target `interp` has no native code; use `--target simd` or `--target c`",
+            )),
+        }
+    }
+}
+
+impl Source {
+    /// The function of that name or, with no name, all of them.
+    pub(crate) fn select(&self, name: Option<&str>) -> Result<Vec<Item>, Failure> {
+        const MOST_LISTED: usize = 12;
+        let (db, file) = (&self.db, self.file);
+        let all = ladera_typeck::functions(db, file);
+        let Some(name) = name else {
+            return Ok(all.collect());
+        };
+        if let Some(function) = ladera_typeck::find_function(db, file, name) {
+            return Ok(vec![function]);
+        }
+        let names: Vec<&str> = all.map(|function| function.name(db)).collect();
+        let help = match closest(name, names.iter().copied()) {
+            Some(meant) => format!("; did you mean `{meant}`?"),
+            None if (1..=MOST_LISTED).contains(&names.len()) => {
+                format!("; it has `{}`", names.join("`, `"))
+            }
+            None => String::new(),
+        };
+        Err(Failure::usage(format!(
+            "{} has no function `{name}`{help}",
+            file.path(db)
+        )))
+    }
+
+    /// Lowers, differentiates and optimises.
+    pub(crate) fn compile(&self, exports: &[Item]) -> Program {
+        let program = ladera_lower::lower(&self.db, self.file, exports);
+        let (module, functions) = ladera_ad::resolve(&program.module, &program.functions);
+        Program {
+            module,
+            functions,
+            ..program
+        }
+    }
+}
+
+pub(crate) fn library_source(program: &Program, flavour: Flavour) -> ladera_codegen::Source {
+    ladera_codegen::library_source(
+        &program.module,
+        &program.signatures,
+        &program.functions,
+        flavour,
+    )
+}
+
+/// The library's path in the cache.
+pub(crate) fn native_library(
+    source: &ladera_codegen::Source,
+    options: &BuildOptions,
+) -> Result<PathBuf, Failure> {
+    let library =
+        Toolchain::from_env()
+            .build(&source.text, options)
+            .map_err(|error| match error {
+                BuildError::Failed { .. } => Failure::program(error),
+                _ => Failure::usage(error),
+            })?;
+    if library.lacks_openmp && source.has_kernels {
+        print_to_stderr(
+            "warning: the C compiler has no OpenMP, so `@simd` functions run on one thread\n",
+        );
+    }
+    Ok(library.path)
+}
