@@ -1,0 +1,104 @@
+//! `lsp-cli build` and `lsp-cli show`.
+
+use std::process::Command;
+
+use crate::support::Project;
+
+const SHAPES: &str = include_str!("../abi/shapes.py");
+const SQUARE: &str =
+    "def square(x : In[float]) -> float:\n    return x * x\n\nd = rev_diff(square)\n";
+
+/// Compiles with the host's own C compiler, and gives what the program prints.
+fn run_c(project: &Project, args: &[&str]) -> String {
+    let compiler = Command::new("cc")
+        .current_dir(project.path())
+        .args(["-o", "host"])
+        .args(args)
+        .output();
+    let compiler = compiler.unwrap();
+    assert!(
+        compiler.status.success(),
+        "{}",
+        String::from_utf8_lossy(&compiler.stderr)
+    );
+    let host = Command::new(project.path().join("host"))
+        .current_dir(project.path())
+        .env("OMP_NUM_THREADS", "3")
+        .output();
+    String::from_utf8(host.unwrap().stdout).unwrap()
+}
+
+#[test]
+fn a_c_host_calls_the_library_through_its_header() {
+    let project = Project::new(&[
+        ("shapes.py", SHAPES),
+        ("host.c", include_str!("../abi/host.c")),
+    ]);
+    for target in ["c", "simd"] {
+        let built = project.run(&[
+            "build",
+            "shapes.py",
+            "-o",
+            "libshapes.so",
+            "--target",
+            target,
+        ]);
+        assert_eq!(built.status, 0, "{built:?}");
+        let printed = run_c(&project, &["-Wall", "-Werror", "host.c", "./libshapes.so"]);
+        assert_eq!(printed, "0 failed\n", "on {target}");
+    }
+}
+
+#[test]
+fn the_c_that_is_shown_stands_alone_and_keeps_odd_paths_as_text() {
+    let name = "é \"%s\" ??) *\\.py";
+    let main = "#include <stdio.h>\nint f(int);\nconst char *loma_last_error(void);\n\
+                int main(void) { f(0); puts(loma_last_error()); }\n";
+    let project = Project::new(&[
+        (name, "def f(n : In[int]) -> int:\n    return 1 / n\n"),
+        ("main.c", main),
+    ]);
+    project.write("f.c", project.run(&["show", name, "--as", "c"]).stdout);
+    let printed = run_c(&project, &["main.c", "f.c", "-lm"]);
+    assert_eq!(printed, format!("{name}:2:16: integer division by zero\n"));
+}
+
+#[test]
+fn the_ir_of_a_derivative_is_shown() {
+    let shown = Project::new(&[("f.py", SQUARE)]).run(&["show", "f.py", "d", "--as", "ir"]);
+    expect_test::expect![[r#"
+        fn d(v0: f32, v1: f32[], v2: f32) {
+            v3: f32 = scale v0, v2
+            v4: f32 = add v3, v3
+            accumulate v1, v4
+        }
+    "#]]
+    .assert_eq(&shown.stdout);
+}
+
+#[test]
+fn a_failed_build_leaves_every_file_alone() {
+    let project = Project::new(&[("f.py", SQUARE), ("bad.py", "def f(:\n"), ("f.so", "old")]);
+    for (args, status, message) in [
+        (&["bad.py", "-o", "f.so"][..], 1, "syntax-error"),
+        (&["f.py", "-o", "f.py"], 2, "names a source file"),
+        (
+            &["f.py", "-o", "f.so", "--target", "interp"],
+            2,
+            "has no native code",
+        ),
+        (
+            &["f.py", "-o", "f.so", "--cpu", "abacus"],
+            2,
+            "does not know the CPU `abacus`",
+        ),
+    ] {
+        let outcome = project.run(&[&["build"], args].concat());
+        assert!(
+            outcome.status == status && outcome.stderr.contains(message),
+            "{outcome:?}"
+        );
+    }
+    let read = |name| std::fs::read_to_string(project.path().join(name)).unwrap();
+    assert_eq!([read("f.py"), read("f.so")], [SQUARE, "old"]);
+}
