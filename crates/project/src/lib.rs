@@ -1,0 +1,18 @@
+//! `loma.toml`, and which files a folder means. Knows no database and no protocol.
+//!
+//! | to get | use |
+//! | --- | --- |
+//! | a folder's loma files | [`Projects::files_in`] |
+//! | whether one path is among them | [`Projects::selects`], or [`Projects::is_loma`] for an open file |
+//! | a file's dialect and lint levels | [`Projects::config_for`], then [`Config::dialect`] and [`Config::apply_levels`] |
+//! | a file's text | [`read_text`] |
+//!
+//! [`Projects`] remembers what it has read. Make a new one when a file that [`is_settings_file`] changes.
+
+mod config;
+mod select;
+mod text;
+
+pub use config::{CONFIG_NAME, Config, ConfigError};
+pub use select::{Error, Listing, Projects, is_settings_file};
+pub use text::{read_text, split_byte_order_mark};

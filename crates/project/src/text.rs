@@ -1,0 +1,27 @@
+//! Bytes to text.
+
+use std::io::{self, Read};
+
+use ladera_syntax::MAX_FILE_SIZE;
+
+/// All of `input`, or `None` if it is past the size limit.
+pub fn read_text(input: impl Read) -> io::Result<Option<String>> {
+    let mut bytes = Vec::new();
+    let limit = MAX_FILE_SIZE as u64 + 1;
+    if input.take(limit).read_to_end(&mut bytes)? > MAX_FILE_SIZE {
+        return Ok(None);
+    }
+    String::from_utf8(bytes).map(Some).map_err(|error| {
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        let line = 1 + valid.iter().filter(|&&byte| byte == b'\n').count();
+        io::Error::other(format!(
+            "line {line} is not UTF-8; save the file in that encoding"
+        ))
+    })
+}
+
+/// The byte-order mark, which may be empty, and the rest. Editors do not count the mark as a column.
+pub fn split_byte_order_mark(text: &str) -> (&str, &str) {
+    let rest = text.strip_prefix('\u{feff}').unwrap_or(text);
+    text.split_at(text.len() - rest.len())
+}
