@@ -2,11 +2,13 @@
 //!
 //! Every offset and range here counts from the start of the file.
 
+mod format;
 mod hover;
 mod inlay_hints;
 
 use std::path::Path;
 
+pub use format::{apply_edits, format};
 pub use hover::{Hover, hover};
 pub use inlay_hints::{InlayHint, inlay_hints};
 pub use ladera_hir::{
