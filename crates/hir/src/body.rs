@@ -83,6 +83,14 @@ impl Body {
         std::iter::successors(Some(expr), |&expr| self[expr].first_operand())
     }
 
+    /// The types in the declarations of locals.
+    pub fn types(&self) -> impl Iterator<Item = &TypeRef> {
+        self.locals.iter().filter_map(|local| match &local.kind {
+            LocalKind::Declared(ty) => Some(ty),
+            _ => None,
+        })
+    }
+
     /// The variable that `expr` is, or is a field or element of.
     pub fn place_root(&self, mut expr: ExprId) -> Option<LocalId> {
         loop {

@@ -1,6 +1,6 @@
 //! What an item shows to the rest of its file, with names still unresolved.
 
-use crate::{Name, TextRange};
+use crate::{Name, Namespace, TextRange};
 
 /// A name where it is written.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,6 +27,35 @@ impl Decl {
             Decl::Class(class) => Some(&class.ident),
             Decl::Other(_) => None,
         }
+    }
+
+    pub fn namespace(&self) -> Option<Namespace> {
+        match self {
+            Decl::Function(_) | Decl::Derivative(_) => Some(Namespace::Functions),
+            Decl::Class(_) => Some(Namespace::Classes),
+            Decl::Other(_) => None,
+        }
+    }
+
+    /// The name that this defines, or those that it may have meant to.
+    pub(crate) fn defined_names(&self) -> &[Name] {
+        match (self, self.ident()) {
+            (Decl::Other(names), _) => names,
+            (_, ident) => ident.map_or(&[], |ident| std::slice::from_ref(&ident.name)),
+        }
+    }
+
+    /// The types of the parameters and the result, or of the fields.
+    pub fn types(&self) -> impl Iterator<Item = &TypeRef> {
+        let (params, result, fields): (&[_], _, &[_]) = match self {
+            Decl::Function(function) => (&function.params, function.result.as_ref(), &[]),
+            Decl::Class(class) => (&[], None, &class.fields),
+            _ => (&[], None, &[]),
+        };
+        let params = params.iter().map(|param| &param.ty);
+        params
+            .chain(result)
+            .chain(fields.iter().map(|field| &field.ty))
     }
 }
 
@@ -98,6 +127,24 @@ pub struct FieldDecl {
 pub struct TypeRef {
     pub kind: TypeRefKind,
     pub range: TextRange,
+}
+
+impl TypeRef {
+    /// This type, the one that it is made of, and so on inwards.
+    pub fn layers(&self) -> impl Iterator<Item = &TypeRef> {
+        std::iter::successors(Some(self), |outer| match &outer.kind {
+            TypeRefKind::Array(inner, _) | TypeRefKind::Diff(inner) => Some(inner),
+            TypeRefKind::Name(_) | TypeRefKind::Error => None,
+        })
+    }
+
+    /// The name at its core.
+    pub fn name(&self) -> Option<&Name> {
+        match &self.layers().last()?.kind {
+            TypeRefKind::Name(name) => Some(name),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -94,6 +94,8 @@ pub struct Diagnostic {
     pub message: String,
     pub related: Vec<Related>,
     pub help: Option<Help>,
+    /// Less likely fixes, which only an editor offers.
+    pub alternatives: Vec<Help>,
 }
 
 /// Another place that explains a diagnostic.
@@ -110,6 +112,18 @@ pub struct Related {
 pub struct Help {
     pub message: String,
     pub edits: Vec<Edit>,
+    pub safety: Safety,
+}
+
+/// Whether a [`Help`]'s edits may be applied without asking. `ladera_ide::safe_fixes` has the last word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Safety {
+    /// The user may have meant something else.
+    Guess,
+    /// The only likely reading, which is safe if its line then has no error. It adds no line.
+    IfItChecks,
+    /// They cannot change what the user meant.
+    Safe,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -123,7 +137,12 @@ impl Help {
         Help {
             message: message.into(),
             edits: Vec::new(),
+            safety: Safety::Guess,
         }
+    }
+
+    pub fn with_safety(self, safety: Safety) -> Self {
+        Help { safety, ..self }
     }
 
     pub fn replace(mut self, range: TextRange, text: impl Into<String>) -> Self {
@@ -141,6 +160,24 @@ impl Help {
 
     pub fn did_you_mean(range: TextRange, name: &str) -> Self {
         Help::new(format!("did you mean `{name}`?")).replace(range, name)
+    }
+
+    /// Suggests the candidate that `wanted`, at `range`, is most likely a misspelling of.
+    pub fn spelling<'a>(
+        range: TextRange,
+        wanted: &str,
+        candidates: impl IntoIterator<Item = &'a str>,
+    ) -> Option<Self> {
+        let close = close_candidates(wanted, candidates);
+        let &(_, meant) = close.first()?;
+        // `mass2` beside `mass1` is more likely a missing definition than a slip.
+        let letters = |name: &str| name.replace(|c: char| c.is_ascii_digit(), "");
+        let is_only = close.iter().all(|&(_, other)| other == meant);
+        let safety = match is_only && letters(meant) != letters(wanted) {
+            true => Safety::IfItChecks,
+            false => Safety::Guess,
+        };
+        Some(Help::did_you_mean(range, meant).with_safety(safety))
     }
 }
 
@@ -166,6 +203,7 @@ impl Diagnostic {
             message,
             related: Vec::new(),
             help: None,
+            alternatives: Vec::new(),
         }
     }
 
@@ -222,17 +260,25 @@ pub struct Extension {
 
 /// The candidate that `wanted` is most likely a misspelling of.
 pub fn closest<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    Some(close_candidates(wanted, candidates).first()?.1)
+}
+
+/// The candidates within a few slips of `wanted`, each with their number, the closest first.
+fn close_candidates<'a>(
+    wanted: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Vec<(usize, &'a str)> {
     // These bounds keep a generated file with thousands of unknown names from taking quadratic time.
     const MAX_CANDIDATES: usize = 2000;
     const MAX_COMPARISONS: usize = 200;
     const MAX_LENGTH: usize = 80;
     if wanted.len() > MAX_LENGTH {
-        return None;
+        return Vec::new();
     }
     let allowed = (wanted.chars().count() / 3).min(3);
     let lowercase = wanted.to_lowercase();
     let candidates = candidates.into_iter().take(MAX_CANDIDATES);
-    candidates
+    let mut close: Vec<_> = candidates
         .filter(|candidate| {
             *candidate != wanted && candidate.len().abs_diff(wanted.len()) <= 2 * allowed
         })
@@ -244,6 +290,7 @@ pub fn closest<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) 
             )
         })
         .filter(|&(distance, _)| distance <= allowed)
-        .min_by_key(|&(distance, _)| distance)
-        .map(|(_, candidate)| candidate)
+        .collect();
+    close.sort_by_key(|&(distance, _)| distance);
+    close
 }

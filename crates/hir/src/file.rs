@@ -1,17 +1,17 @@
 //! The database's inputs, and the edits that change them.
 //!
-//! Each item is an input of its own, and an edit sets only the fields that it changed. Everything
-//! starts at high durability, and a body drops to low once it is edited, so after a keystroke salsa
-//! confirms each other item's results without looking at their dependencies.
+//! Each item is an input of its own, and an edit sets only the fields that it changed.
 
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use ladera_syntax::{Chunk, Document, Encoding};
-use rustc_hash::FxHashMap;
-use salsa::{Durability, Setter};
+use ladera_syntax::{Chunk, Document, Encoding, Splice};
+use salsa::Setter;
 
+use crate::links::{Changes, Links, Mention};
 use crate::lower::{Lowered, lower_chunk};
+use crate::scope::Scope;
 use crate::{Body, Db, Decl, Diagnostic, Extension, Name, TextRange, TextSize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,16 +42,32 @@ pub struct File {
     pub path: String,
     #[returns(copy)]
     pub dialect: Dialect,
-    /// The top-level statements, in source order.
-    #[returns(deref)]
-    pub items: Vec<Item>,
-    /// For each item, the index of its chunk in the document. Every chunk has an item.
-    #[returns(deref)]
-    item_chunks: Vec<usize>,
     /// The text. It changes with every edit, so a query that reads it runs again each time.
     pub document: Document,
+    layout: Layout,
+    pub(crate) scope: Scope,
+    pub(crate) links: Links,
+}
+
+/// Which items a file has, and where.
+#[derive(Debug, Default)]
+pub struct Layout {
+    items: Vec<Item>,
+    /// For each item, the index of its chunk in the document. Every chunk has an item.
+    chunks: Vec<u32>,
+    /// For each item, its `slot`.
+    slots: Vec<u32>,
+    /// For each slot, the index of its item.
+    positions: Vec<u32>,
     /// Removed items. Salsa never frees an input, so they are used again.
-    spare_items: Vec<Item>,
+    spare: Vec<Item>,
+}
+
+impl Layout {
+    fn items_of(&self, chunks: Range<usize>) -> Range<usize> {
+        let first = |chunk| self.chunks.partition_point(|&at| (at as usize) < chunk);
+        first(chunks.start)..first(chunks.end)
+    }
 }
 
 /// A top-level statement: a function, a derivative, a class or something else.
@@ -60,11 +76,16 @@ pub struct File {
 pub struct Item {
     #[returns(copy)]
     pub file: File,
+    /// A dense number that no other item of the file has.
+    #[returns(copy)]
+    slot: u32,
     pub decl: Decl,
     pub body: Body,
     /// The names that the body calls, or a derivative's operand; sorted, without repeats.
     #[returns(deref)]
     pub called_names: Vec<Name>,
+    #[returns(deref)]
+    pub(crate) mentions: Vec<Mention>,
     pub syntax: ItemSyntax,
 }
 
@@ -86,105 +107,120 @@ pub struct LineColumn {
 impl File {
     /// Parses `text`. The dialect follows from the extension of `path`.
     pub fn new(db: &mut dyn Db, path: &str, text: &str) -> File {
-        let dialect = Dialect::of(Path::new(path));
-        let file = File::builder(
+        File::with_dialect(db, path, text, Dialect::of(Path::new(path)))
+    }
+
+    pub fn with_dialect(db: &mut dyn Db, path: &str, text: &str, dialect: Dialect) -> File {
+        let file = File::from_parts(
+            db,
             path.into(),
             dialect,
-            Vec::new(),
-            Vec::new(),
             Document::default(),
-            Vec::new(),
-        )
-        .durability(Durability::HIGH)
-        .document_durability(Durability::LOW)
-        .new(db);
+            Layout::default(),
+            Scope::default(),
+            Links::default(),
+        );
         file.edit(db, TextRange::default(), text);
         file
     }
 
-    /// Replaces the whole text. Items at either end whose text is the same keep their results.
+    /// Reads the same text in another dialect.
+    pub fn change_dialect(self, db: &mut dyn Db, dialect: Dialect) {
+        if self.dialect(db) != dialect {
+            self.set_dialect(db).to(dialect);
+            let inserted = self.document(db).chunks().len();
+            let removed = 0..inserted;
+            self.lower(db, Splice { removed, inserted });
+        }
+    }
+
+    /// Replaces the whole text, as the one edit that spans all that differs.
     pub fn set_text(self, db: &mut dyn Db, text: &str) {
-        let whole = self.document(db).range();
-        self.edit(db, whole, text);
+        if let Some((range, replacement)) = self.document(db).difference(text) {
+            self.edit(db, range, replacement);
+        }
     }
 
     /// Replaces `range`, which counts from the start of the file and lies on character boundaries.
     pub fn edit(self, db: &mut dyn Db, range: TextRange, replacement: &str) {
         let mut document = self.set_document(db).to(Document::default());
         let splice = document.edit(range, replacement);
-        let chunks = document.chunks()[splice.removed.start..][..splice.inserted].to_vec();
         self.set_document(db).to(document);
-
-        let item_chunks = self.item_chunks(db);
-        let first_item = |chunk| item_chunks.partition_point(|&other| other < chunk);
-        let replaced = first_item(splice.removed.start)..first_item(splice.removed.end);
-        let old_items = self.items(db)[replaced.clone()].to_vec();
-        let (mut new_items, mut new_chunks) = (Vec::new(), Vec::new());
-        for (index, chunk) in (splice.removed.start..).zip(&chunks) {
-            for lowered in lower_chunk(chunk, self.dialect(db)) {
-                let item = match old_items
-                    .get(new_items.len())
-                    .copied()
-                    .or_else(|| self.take_spare(db))
-                {
-                    Some(item) => item.update(db, lowered),
-                    None => Item::builder(
-                        self,
-                        lowered.decl,
-                        lowered.body,
-                        lowered.called_names,
-                        lowered.syntax,
-                    )
-                    .durability(Durability::HIGH)
-                    .new(db),
-                };
-                new_items.push(item);
-                new_chunks.push(index);
-            }
-        }
-        if new_chunks == self.item_chunks(db)[replaced.clone()] {
-            return;
-        }
-
-        let mut spare = self.set_spare_items(db).to(Vec::new());
-        for &item in old_items.iter().skip(new_items.len()) {
-            spare.push(item.update(db, Lowered::nothing(Arc::new(Chunk::empty()))));
-        }
-        self.set_spare_items(db).to(spare);
-        let (items, item_chunks) = (self.items(db), self.item_chunks(db));
-        let items = [&items[..replaced.start], &new_items, &items[replaced.end..]].concat();
-        let later = item_chunks[replaced.end..]
-            .iter()
-            .map(|chunk| chunk - splice.removed.len() + splice.inserted);
-        let item_chunks = item_chunks[..replaced.start]
-            .iter()
-            .copied()
-            .chain(new_chunks)
-            .chain(later)
-            .collect();
-        self.set_items(db).to(items);
-        self.set_item_chunks(db).to(item_chunks);
+        self.lower(db, splice);
     }
 
-    fn take_spare(self, db: &mut dyn Db) -> Option<Item> {
-        self.spare_items(db).last()?;
-        let mut spare = self.set_spare_items(db).to(Vec::new());
-        let item = spare.pop();
-        self.set_spare_items(db).to(spare);
-        item
+    /// Brings the items up to date with the chunks.
+    fn lower(self, db: &mut dyn Db, splice: Splice) {
+        let chunks = self.document(db).chunks()[splice.removed.start..][..splice.inserted].to_vec();
+        let layout = self.layout(db);
+        let replaced = layout.items_of(splice.removed.clone());
+        let old_items = layout.items[replaced.clone()].to_vec();
+        let (slot_count, spare_count) = (layout.positions.len(), layout.spare.len());
+        let (mut items, mut item_chunks) = (Vec::new(), Vec::new());
+        let mut changes = Changes::default();
+        for (index, chunk) in (splice.removed.start as u32..).zip(&chunks) {
+            for lowered in lower_chunk(chunk, self.dialect(db)) {
+                items.push(match items.len().checked_sub(old_items.len()) {
+                    None => old_items[items.len()].update(db, lowered, &mut changes),
+                    Some(extra) if extra < spare_count => self.layout(db).spare
+                        [spare_count - 1 - extra]
+                        .update(db, lowered, &mut changes),
+                    Some(extra) => {
+                        let slot = slot_count + extra - spare_count;
+                        Item::create(db, self, slot as u32, lowered, &mut changes)
+                    }
+                });
+                item_chunks.push(index);
+            }
+        }
+        let removed = old_items.get(items.len()..).unwrap_or_default();
+        for item in removed {
+            item.update(db, Lowered::nothing(Arc::new(Chunk::empty())), &mut changes);
+        }
+        if item_chunks != self.layout(db).chunks[replaced.clone()] {
+            let mut layout = self.set_layout(db).to(Layout::default());
+            let extra = items.len().saturating_sub(old_items.len());
+            layout.spare.truncate(spare_count.saturating_sub(extra));
+            layout.spare.extend(removed);
+            let shift = (splice.inserted as u32).wrapping_sub(splice.removed.len() as u32);
+            for chunk in &mut layout.chunks[replaced.end..] {
+                *chunk = chunk.wrapping_add(shift);
+            }
+            layout.chunks.splice(replaced.clone(), item_chunks);
+            let slots = items.iter().map(|item| item.slot(db));
+            layout.slots.splice(replaced.clone(), slots);
+            layout.items.splice(replaced.clone(), items);
+            let slot_count = layout.items.len() + layout.spare.len();
+            layout.positions.resize(slot_count, 0);
+            for (position, &slot) in layout.slots.iter().enumerate().skip(replaced.start) {
+                layout.positions[slot as usize] = position as u32;
+            }
+            self.set_layout(db).to(layout);
+        }
+        changes.apply(db, self);
+    }
+
+    /// The top-level statements, in source order.
+    pub fn items(self, db: &dyn Db) -> &[Item] {
+        &self.layout(db).items
+    }
+
+    /// The items of the chunks with these indices, each with the offset that its ranges count from.
+    pub fn items_of_chunks(
+        self,
+        db: &dyn Db,
+        chunks: Range<usize>,
+    ) -> impl Iterator<Item = (Item, TextSize)> {
+        let (document, layout) = (self.document(db), self.layout(db));
+        layout.items_of(chunks).map(|position| {
+            let start = document.chunk_start(layout.chunks[position] as usize);
+            (layout.items[position], start)
+        })
     }
 
     /// The items whose chunks touch `range` of the file, each with the offset that its ranges count from.
     pub fn items_in(self, db: &dyn Db, range: TextRange) -> impl Iterator<Item = (Item, TextSize)> {
-        let (document, item_chunks) = (self.document(db), self.item_chunks(db));
-        let start =
-            item_chunks.partition_point(|&chunk| Some(chunk) < document.chunk_at(range.start()));
-        let end =
-            item_chunks.partition_point(|&chunk| Some(chunk) <= document.chunk_at(range.end()));
-        let starts = item_chunks[start..end]
-            .iter()
-            .map(|&chunk| document.chunk_start(chunk));
-        self.items(db)[start..end].iter().copied().zip(starts)
+        self.items_of_chunks(db, self.document(db).chunks_in(range))
     }
 
     /// The line and column of an offset in the file.
@@ -197,43 +233,50 @@ impl File {
     }
 }
 
-#[salsa::tracked]
-fn chunk_indices(db: &dyn Db, file: File) -> FxHashMap<Item, usize> {
-    file.items(db)
-        .iter()
-        .copied()
-        .zip(file.item_chunks(db).iter().copied())
-        .collect()
-}
-
 /// A query of its own, so that its readers run again only if the item moves to another line.
 #[salsa::tracked(returns(copy))]
 fn first_line(db: &dyn Db, item: Item) -> u32 {
-    let file = item.file(db);
-    // Salsa may ask about a removed item while it checks an old result.
-    chunk_indices(db, file)
-        .get(&item)
-        .map_or(0, |&chunk| file.document(db).chunk_line(chunk))
+    item.file(db).document(db).chunk_line(item.chunk_index(db))
 }
 
 impl Item {
-    fn update(self, db: &mut dyn Db, new: Lowered) -> Item {
-        if *self.decl(db) != new.decl {
-            self.set_decl(db).to(new.decl);
+    fn create(db: &dyn Db, file: File, slot: u32, new: Lowered, changes: &mut Changes) -> Item {
+        let Lowered {
+            decl,
+            body,
+            called_names,
+            mentions,
+            syntax,
+        } = new;
+        let item = Item::new(db, file, slot, decl, body, called_names, mentions, syntax);
+        changes.old_decls.push((item, Decl::Other(Vec::new())));
+        changes.old_mentions.push((item, Vec::new()));
+        changes.new_calls.push(item);
+        changes.edited.push(item);
+        item
+    }
+
+    fn update(self, db: &mut dyn Db, new: Lowered, changes: &mut Changes) -> Item {
+        let is_redeclared = *self.decl(db) != new.decl;
+        if is_redeclared || *self.called_names(db) != new.called_names {
+            changes.new_calls.push(self);
+        }
+        if is_redeclared {
+            let old = self.set_decl(db).to(new.decl);
+            changes.old_decls.push((self, old));
         }
         if *self.body(db) != new.body {
-            self.set_body(db)
-                .with_durability(Durability::LOW)
-                .to(new.body);
+            self.set_body(db).to(new.body);
         }
         if *self.called_names(db) != new.called_names {
-            self.set_called_names(db)
-                .with_durability(Durability::LOW)
-                .to(new.called_names);
+            self.set_called_names(db).to(new.called_names);
         }
-        self.set_syntax(db)
-            .with_durability(Durability::LOW)
-            .to(new.syntax);
+        if *self.mentions(db) != new.mentions {
+            let old = self.set_mentions(db).to(new.mentions);
+            changes.old_mentions.push((self, old));
+        }
+        self.set_syntax(db).to(new.syntax);
+        changes.edited.push(self);
         self
     }
 
@@ -259,11 +302,20 @@ impl Item {
         }
     }
 
+    /// How many items come before this one in its file.
+    pub fn position(self, db: &dyn Db) -> usize {
+        self.file(db).layout(db).positions[self.slot(db) as usize] as usize
+    }
+
+    fn chunk_index(self, db: &dyn Db) -> usize {
+        // Salsa may ask about a removed item while it checks an old result.
+        let chunks = &self.file(db).layout(db).chunks;
+        chunks.get(self.position(db)).map_or(0, |&at| at as usize)
+    }
+
     /// The offset in the file that this item's ranges count from.
-    fn start(self, db: &dyn Db) -> TextSize {
-        let file = self.file(db);
-        file.document(db)
-            .chunk_start(chunk_indices(db, file)[&self])
+    pub fn start(self, db: &dyn Db) -> TextSize {
+        self.file(db).document(db).chunk_start(self.chunk_index(db))
     }
 
     /// One of this item's diagnostics, with all its ranges counted from the start of the file.
@@ -273,7 +325,8 @@ impl Item {
         for related in &mut located.related {
             related.range += related.item.take().map_or(start, |item| item.start(db));
         }
-        for edit in located.help.iter_mut().flat_map(|help| &mut help.edits) {
+        let helps = located.help.iter_mut().chain(&mut located.alternatives);
+        for edit in helps.flat_map(|help| &mut help.edits) {
             edit.range += start;
         }
         located

@@ -8,6 +8,8 @@ mod body;
 mod decl;
 mod diagnostic;
 mod file;
+mod levels;
+mod links;
 mod lower;
 mod scope;
 
@@ -18,11 +20,11 @@ pub use decl::{
     ClassDecl, Decl, DerivativeDecl, Direction, FieldDecl, FunctionDecl, Ident, Mode, ParamDecl,
     TypeRef, TypeRefKind,
 };
-pub use diagnostic::{Code, Diagnostic, Edit, Extension, Help, Related, Severity, closest};
+pub use diagnostic::{Code, Diagnostic, Edit, Extension, Help, Related, Safety, Severity, closest};
 pub use file::{Dialect, File, Item, ItemSyntax, LineColumn};
 pub use ladera_syntax::{STACK_SIZE, TextRange, TextSize};
 pub use salsa::{Database as Db, DatabaseImpl as Database};
-pub use scope::{Definition, Namespace, lookup, names};
+pub use scope::{Definition, Namespace, lookup, names_from, names_near};
 
 /// An identifier, in Unicode normal form NFKC, as Python compares them.
 pub type Name = smol_str::SmolStr;

@@ -11,9 +11,10 @@ use std::sync::Arc;
 use ladera_syntax::{Chunk, SyntaxError, SyntaxKind, Token};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::links::Mention;
 use crate::{
     Body, Code, Decl, Diagnostic, Dialect, Expr, Extension, Help, Ident, ItemSyntax, LocalId, Name,
-    TextRange, name,
+    Safety, TextRange, TypeRef, name,
 };
 
 /// The fields of one item.
@@ -21,6 +22,7 @@ pub(crate) struct Lowered {
     pub(crate) decl: Decl,
     pub(crate) body: Body,
     pub(crate) called_names: Vec<Name>,
+    pub(crate) mentions: Vec<Mention>,
     pub(crate) syntax: ItemSyntax,
 }
 
@@ -35,6 +37,7 @@ impl Lowered {
             decl: Decl::Other(Vec::new()),
             body: Body::default(),
             called_names: Vec::new(),
+            mentions: Vec::new(),
             syntax,
         }
     }
@@ -68,8 +71,10 @@ pub(crate) fn lower_chunk(chunk: &Arc<Chunk>, dialect: Dialect) -> Vec<Lowered> 
             diagnostics,
             extensions,
         };
+        let called_names = called_names(&decl, &body);
         items.push(Lowered {
-            called_names: called_names(&decl, &body),
+            mentions: mentions(node, &decl, &body, &called_names, &syntax),
+            called_names,
             decl,
             body,
             syntax,
@@ -99,6 +104,44 @@ fn called_names(decl: &Decl, body: &Body) -> Vec<Name> {
     names
 }
 
+/// Every name in an item that may mean another item; sorted, without repeats.
+fn mentions(
+    node: ladera_syntax::Node,
+    decl: &Decl,
+    body: &Body,
+    called_names: &[Name],
+    syntax: &ItemSyntax,
+) -> Vec<Mention> {
+    let type_mention = |ty: &TypeRef, is_private| {
+        let name = ty
+            .name()
+            .filter(|name| !matches!(name.as_str(), "int" | "float"))?;
+        Some(Mention::new(name, is_private))
+    };
+    let is_derivative = matches!(decl, Decl::Derivative(_));
+    let mut found: Vec<Mention> = (decl.types().filter_map(|ty| type_mention(ty, false)))
+        .chain(body.types().filter_map(|ty| type_mention(ty, true)))
+        .chain(
+            called_names
+                .iter()
+                .map(|name| Mention::new(name, !is_derivative)),
+        )
+        .chain(decl.ident().map(|ident| Mention::new(&ident.name, true)))
+        .collect();
+    let is_understood = syntax.chunk.errors().is_empty()
+        && syntax.diagnostics.is_empty()
+        && syntax.extensions.is_empty()
+        && !(body.exprs.iter()).any(|expr| matches!(expr, Expr::Undeclared(_)))
+        && !(body.locals.iter()).any(|local| local.kind == crate::LocalKind::Assigned);
+    if !is_understood {
+        let names = identifiers(node).into_iter();
+        found.extend(names.map(|ident| Mention::new(&ident.name, true)));
+    }
+    found.sort_unstable();
+    found.dedup_by(|later, first| later.key == first.key);
+    found
+}
+
 impl From<&SyntaxError> for Diagnostic {
     fn from(error: &SyntaxError) -> Self {
         let code = if error.is_limit {
@@ -110,9 +153,14 @@ impl From<&SyntaxError> for Diagnostic {
             let message = match text {
                 " " => "replace it with a plain space".into(),
                 _ if range.is_empty() => format!("add `{text}`"),
-                _ => format!("write `{text}`"),
+                _ => format!("write `{}`", text.trim()),
             };
-            Help::new(message).replace(range, text)
+            // Where a bracket closes, and whether `=` is a test, can only be guessed.
+            let safety = match text {
+                ")" | "]" | "}" | "==" => Safety::Guess,
+                _ => Safety::IfItChecks,
+            };
+            Help::new(message).replace(range, text).with_safety(safety)
         });
         Diagnostic::new(code, error.range, &error.message).maybe_help(help)
     }

@@ -1,6 +1,7 @@
-//! The names that a file defines.
+//! The names that a file defines. Each edit updates the table in place.
 
-use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
+use std::ops::Bound;
 
 use crate::{Db, Decl, File, Item, Name};
 
@@ -20,41 +21,91 @@ pub enum Definition {
     Unknown,
 }
 
-#[salsa::tracked]
-fn scope(db: &dyn Db, file: File, namespace: Namespace) -> FxHashMap<Name, Definition> {
-    let mut scope = FxHashMap::default();
-    for &item in file.items(db) {
-        if let Decl::Other(names) = item.decl(db) {
-            for name in names {
-                scope.entry(name.clone()).or_insert(Definition::Unknown);
-            }
-        } else if let Some(name) = name_in(db, item, namespace) {
-            let definition = scope.entry(name.clone()).or_insert(Definition::Unknown);
-            if *definition == Definition::Unknown {
-                *definition = Definition::Item(item);
+type Table = BTreeMap<Name, Vec<Item>>;
+
+#[derive(Debug, Default)]
+pub struct Scope {
+    namespaces: [Table; 2],
+    /// What statements with errors may have meant to define.
+    doubtful: Table,
+}
+
+impl Scope {
+    fn table_for(&mut self, decl: &Decl) -> &mut Table {
+        match decl.namespace() {
+            Some(namespace) => &mut self.namespaces[namespace as usize],
+            None => &mut self.doubtful,
+        }
+    }
+
+    pub(crate) fn insert(&mut self, item: Item, decl: &Decl) {
+        let table = self.table_for(decl);
+        for name in decl.defined_names() {
+            table.entry(name.clone()).or_default().push(item);
+        }
+    }
+
+    pub(crate) fn remove(&mut self, item: Item, decl: &Decl) {
+        let table = self.table_for(decl);
+        for name in decl.defined_names() {
+            if let Some(items) = table.get_mut(name) {
+                items.retain(|&other| other != item);
+                if items.is_empty() {
+                    table.remove(name);
+                }
             }
         }
     }
-    scope
+
+    pub(crate) fn has_function(&self, name: &str) -> bool {
+        self.namespaces[Namespace::Functions as usize].contains_key(name)
+    }
 }
 
-fn name_in(db: &dyn Db, item: Item, namespace: Namespace) -> Option<&Name> {
-    let decl = item.decl(db);
-    let belongs = matches!(decl, Decl::Class(_)) == (namespace == Namespace::Classes);
-    decl.ident().filter(|_| belongs).map(|ident| &ident.name)
+fn first(db: &dyn Db, items: &[Item]) -> Item {
+    match *items {
+        [only] => only,
+        _ => (items.iter().copied())
+            .min_by_key(|item| item.position(db))
+            .expect("a name without items leaves the table"),
+    }
 }
 
 /// What `name` means in `file`. It is a query of its own so that a new name disturbs only its users.
 #[salsa::tracked(returns(copy))]
 pub fn lookup(db: &dyn Db, file: File, namespace: Namespace, name: Name) -> Option<Definition> {
-    scope(db, file, namespace).get(&name).copied()
+    let scope = file.scope(db);
+    match scope.namespaces[namespace as usize].get(&name) {
+        Some(items) => Some(Definition::Item(first(db, items))),
+        None => (scope.doubtful.contains_key(&name)).then_some(Definition::Unknown),
+    }
 }
 
-/// The names in a namespace, in source order.
-#[salsa::tracked(returns(deref))]
-pub fn names(db: &dyn Db, file: File, namespace: Namespace) -> Vec<Name> {
-    file.items(db)
-        .iter()
-        .filter_map(|&item| name_in(db, item, namespace).cloned())
-        .collect()
+/// The names in a namespace from `start` on, in alphabetical order, each with its first item.
+pub fn names_from<'db>(
+    db: &'db dyn Db,
+    file: File,
+    namespace: Namespace,
+    start: &str,
+) -> impl Iterator<Item = (&'db str, Item)> + use<'db> {
+    file.scope(db).namespaces[namespace as usize]
+        .range::<str, _>((Bound::Included(start), Bound::Unbounded))
+        .map(move |(name, items)| (name.as_str(), first(db, items)))
+}
+
+/// All the names in a namespace, starting with the neighbours of `name` in alphabetical order.
+pub fn names_near<'db>(
+    db: &'db dyn Db,
+    file: File,
+    namespace: Namespace,
+    name: &str,
+) -> impl Iterator<Item = &'db str> + use<'db> {
+    let table = &file.scope(db).namespaces[namespace as usize];
+    let mut before = table.range::<str, _>((Bound::Unbounded, Bound::Excluded(name)));
+    let mut after = table.range::<str, _>((Bound::Included(name), Bound::Unbounded));
+    std::iter::repeat_with(move || [before.next_back(), after.next()])
+        .take_while(|pair| pair.iter().any(Option::is_some))
+        .flatten()
+        .flatten()
+        .map(|(name, _)| name.as_str())
 }

@@ -5,6 +5,7 @@
 mod format;
 mod hover;
 mod inlay_hints;
+mod safe_fixes;
 
 use std::path::Path;
 
@@ -12,10 +13,11 @@ pub use format::{apply_edits, format};
 pub use hover::{Hover, hover};
 pub use inlay_hints::{InlayHint, inlay_hints};
 pub use ladera_hir::{
-    Code, Database, Db, Diagnostic, Dialect, Edit, File, Help, LineColumn, STACK_SIZE, Severity,
-    TextRange, TextSize,
+    Code, Database, Db, Diagnostic, Dialect, Edit, File, Help, LineColumn, STACK_SIZE, Safety,
+    Severity, TextRange, TextSize,
 };
 pub use ladera_syntax::{Encoding, MAX_FILE_SIZE, Position, SyntaxError};
+pub use safe_fixes::{apply_fixes, safe_fixes};
 
 /// What the editor and `lsp-cli check` report for a file, in source order.
 pub fn diagnostics(db: &dyn Db, file: File) -> Vec<Diagnostic> {

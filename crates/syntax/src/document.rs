@@ -147,6 +147,29 @@ impl Document {
         )
     }
 
+    /// The indices of the chunks that `range` touches.
+    pub fn chunks_in(&self, range: TextRange) -> Range<usize> {
+        let ends = self.chunk_at(range.start()).zip(self.chunk_at(range.end()));
+        ends.map_or(0..0, |(first, last)| first..last + 1)
+    }
+
+    /// The run of chunks outside which `text` is the same, and what `text` has in its place.
+    pub fn difference<'t>(&self, mut text: &'t str) -> Option<(TextRange, &'t str)> {
+        let (mut first, mut end) = (0, self.chunks.len());
+        while first < end
+            && let Some(rest) = text.strip_prefix(self.chunks[first].text())
+        {
+            (first, text) = (first + 1, rest);
+        }
+        while first < end
+            && let Some(rest) = text.strip_suffix(self.chunks[end - 1].text())
+        {
+            (end, text) = (end - 1, rest);
+        }
+        let range = TextRange::new(self.chunk_start(first), self.chunk_start(end));
+        (first < end || !text.is_empty()).then_some((range, text))
+    }
+
     pub fn position(&self, offset: TextSize, encoding: Encoding) -> Position {
         let Some(chunk) = self.chunk_at(offset) else {
             return Position::default();

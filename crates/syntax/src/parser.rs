@@ -286,7 +286,12 @@ impl<'t> Parser<'t> {
             BadNumber => format!("`{text}` is not a valid number"),
             Unknown => {
                 let (message, replacement) = describe_unknown(text);
-                fix = replacement.map(|replacement| (range, replacement));
+                let is_spaced = self.text[TextRange::up_to(range.start())].ends_with(' ')
+                    && self.text[usize::from(range.end())..].starts_with(' ');
+                fix = replacement.map(|new| match new.trim() {
+                    word if is_spaced && !word.is_empty() => (range, word),
+                    _ => (range, new),
+                });
                 message
             }
             Str => format!("expected {wanted}, found a string"),
@@ -388,8 +393,8 @@ impl<'t> Parser<'t> {
 /// The message for text that is no token, and what was probably meant.
 fn describe_unknown(text: &str) -> (String, Option<&'static str>) {
     let replacement = match text {
-        "&&" => Some("and"),
-        "||" => Some("or"),
+        "&&" => Some(" and "),
+        "||" => Some(" or "),
         "\u{a0}" | "\u{202f}" | "\u{3000}" => Some(" "),
         "\u{2212}" | "\u{2013}" => Some("-"),
         "\u{d7}" => Some("*"),

@@ -9,18 +9,17 @@ use crate::classes::class;
 use crate::recursion::{hides_user_function, recursive_calls};
 use crate::resolve::named_type;
 use crate::signature::checked_signature;
-use crate::{Ty, infer, lints, rules, signature};
+use crate::{Ty, fixes, infer, lints, rules, signature};
 
 /// The file's errors and warnings, in source order, with ranges that count from the start of the file.
 pub fn diagnostics(db: &dyn Db, file: File) -> Vec<Diagnostic> {
-    let mut all = Vec::new();
-    for &item in file.items(db) {
-        all.extend(
-            item_diagnostics(db, item)
-                .iter()
-                .map(|diagnostic| item.locate(db, diagnostic)),
-        );
+    let (mut all, mut clean) = (Vec::new(), Vec::new());
+    for item in file.suspects(db) {
+        let found = item_diagnostics(db, item);
+        all.extend(found.iter().map(|diagnostic| item.locate(db, diagnostic)));
+        clean.extend(found.is_empty().then_some(item));
     }
+    file.acquit(db, &clean);
     all.extend(recursive_calls(db, file).map(|(item, diagnostic)| item.locate(db, &diagnostic)));
     all.sort_by_key(|diagnostic| diagnostic.range.start());
     all
@@ -58,6 +57,8 @@ pub fn item_diagnostics(db: &dyn Db, item: Item) -> Vec<Diagnostic> {
             .iter()
             .map(|extension| not_classic(extension, item.file(db).dialect(db))),
     );
+
+    fixes::attach(db, item, &mut found);
 
     // In a function with errors, a lint would mostly see their consequences.
     if matches!(decl, Decl::Function(_))

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::Ty;
 use crate::graph::{components, is_cycle};
-use crate::resolve::resolve;
+use crate::resolve::{resolve, resolve_type};
 use crate::size::Size;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,16 +28,41 @@ pub(crate) struct Class {
 /// A query of its own, so that a change to one class disturbs only that class's users.
 #[salsa::tracked(returns(deref))]
 pub(crate) fn class(db: &dyn Db, item: Item) -> Arc<Class> {
-    all_classes(db, item.file(db))
-        .get(&item)
-        .cloned()
-        .unwrap_or_default()
+    let file = item.file(db);
+    let measured = match few_held_classes(db, item) {
+        Some(items) => measure(db, file, &items).remove(&item),
+        None => all_classes(db, file).get(&item).cloned(),
+    };
+    measured.unwrap_or_default()
 }
 
-/// Measures the classes of a file from the innermost outwards.
+/// In source order, `item` and the classes that it holds at any depth, unless there are many.
+fn few_held_classes(db: &dyn Db, item: Item) -> Option<Vec<Item>> {
+    const MAX_CLASSES: usize = 12;
+    let (mut found, mut followed) = (vec![item], 0);
+    while let Some(&holder) = found.get(followed) {
+        for written in holder.decl(db).types() {
+            let held = held_class(&resolve_type(db, item.file(db), written));
+            found.extend(held.filter(|held| !found.contains(held)));
+            if found.len() > MAX_CLASSES {
+                return None;
+            }
+        }
+        followed += 1;
+    }
+    found.sort_by_key(|item| item.position(db));
+    Some(found)
+}
+
+/// Deep nests of classes share their work here, or they would take quadratic time.
 #[salsa::tracked]
 fn all_classes(db: &dyn Db, file: File) -> FxHashMap<Item, Arc<Class>> {
-    let decls: Vec<(Item, &ClassDecl)> = (file.items(db).iter())
+    measure(db, file, file.items(db))
+}
+
+/// Measures the classes among `items` from the innermost outwards. They hold no others.
+fn measure(db: &dyn Db, file: File, items: &[Item]) -> FxHashMap<Item, Arc<Class>> {
+    let decls: Vec<(Item, &ClassDecl)> = (items.iter())
         .filter_map(|&item| {
             if let Decl::Class(decl) = item.decl(db) {
                 Some((item, decl))

@@ -16,6 +16,7 @@
 
 mod check;
 mod classes;
+mod fixes;
 mod graph;
 mod inference;
 mod intrinsic;

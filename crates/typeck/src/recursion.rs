@@ -50,7 +50,8 @@ fn cycles(db: &dyn Db, file: File) -> Vec<Vec<Item>> {
 
 /// One error for each cycle, in the first function that is part of it.
 pub(crate) fn recursive_calls(db: &dyn Db, file: File) -> impl Iterator<Item = (Item, Diagnostic)> {
-    cycles(db, file).iter().filter_map(move |cycle| {
+    let cycles = file.may_recurse(db).then(|| cycles(db, file));
+    cycles.into_iter().flatten().filter_map(move |cycle| {
         let members: FxHashMap<&str, Item> =
             cycle.iter().map(|&item| (item.name(db), item)).collect();
         let has_body = |item: &&Item| matches!(item.decl(db), Decl::Function(_));

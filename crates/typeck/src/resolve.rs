@@ -2,7 +2,7 @@
 
 use ladera_hir::{
     Code, Db, Definition, Diagnostic, Dialect, File, Help, Namespace, TextRange, TypeRef,
-    TypeRefKind, closest, lookup, names,
+    TypeRefKind, lookup, names_near,
 };
 
 use crate::{Struct, Ty};
@@ -75,11 +75,9 @@ fn unknown_type(db: &dyn Db, file: File, name: &str, range: TextRange) -> Diagno
             Some(format!("it needs a type in brackets, as in `{name}[float]`").into())
         }
         _ => {
-            let classes = names(db, file, Namespace::Classes)
-                .iter()
-                .map(|name| name.as_str());
-            closest(name, ["int", "float", "_dfloat"].into_iter().chain(classes))
-                .map(|meant| Help::did_you_mean(range, meant))
+            let classes = names_near(db, file, Namespace::Classes, name);
+            let built_in = ["int", "float", "_dfloat"].into_iter();
+            Help::spelling(range, name, built_in.chain(classes))
         }
     };
     Diagnostic::new(

@@ -12,15 +12,9 @@ pub(crate) fn check(
     result: &Ty,
     diagnostics: &mut Vec<Diagnostic>,
 ) {
-    let mut last_uses = vec![TextSize::default(); body.locals().len()];
-    for (id, expr) in body.exprs() {
-        if let Expr::Local(local) = expr {
-            last_uses[local.index()] = last_uses[local.index()].max(body.expr_range(id).end());
-        }
-    }
     let mut rules = Rules {
         body,
-        last_uses,
+        last_uses: last_uses(body),
         diagnostics,
         course_allows_declaration: true,
     };
@@ -56,6 +50,17 @@ pub(crate) fn check(
     }
 }
 
+/// For each local, where its last use ends.
+pub(crate) fn last_uses(body: &Body) -> Vec<TextSize> {
+    let mut last_uses = vec![TextSize::default(); body.locals().len()];
+    for (id, expr) in body.exprs() {
+        if let Expr::Local(local) = expr {
+            last_uses[local.index()] = last_uses[local.index()].max(body.expr_range(id).end());
+        }
+    }
+    last_uses
+}
+
 /// Whether control can run off the end of `block`.
 fn can_finish(body: &Body, block: &[StmtId]) -> bool {
     block.iter().all(|&stmt| match &body[stmt] {
@@ -71,7 +76,6 @@ fn can_finish(body: &Body, block: &[StmtId]) -> bool {
 
 struct Rules<'a> {
     body: &'a Body,
-    /// For each local, where its last use ends.
     last_uses: Vec<TextSize>,
     diagnostics: &'a mut Vec<Diagnostic>,
     /// The course compiler keeps one flag for this, which the end of any inner block sets again. So it

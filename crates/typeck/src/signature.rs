@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ladera_hir::{
     Code, Db, Decl, Definition, DerivativeDecl, Diagnostic, Direction, File, FunctionDecl, Help,
-    Item, Mode, Name, Namespace, TextRange, closest, lookup, names,
+    Item, Mode, Name, Namespace, TextRange, lookup, names_near,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -185,6 +185,9 @@ impl Checked {
 pub(crate) fn checked_signature(db: &dyn Db, item: Item) -> Arc<Checked> {
     let checked = match item.decl(db) {
         Decl::Function(decl) => Some(Arc::new(written_signature(db, item, decl))),
+        Decl::Derivative(_) if has_short_chain(db, item) => {
+            derivatives(db, item.file(db), &[item]).remove(&item)
+        }
         Decl::Derivative(_) => all_derivatives(db, item.file(db)).get(&item).cloned(),
         _ => None,
     };
@@ -268,12 +271,27 @@ fn check_result(db: &dyn Db, result: &Ty, is_simd: bool, range: TextRange) -> Op
     Some(Diagnostic::new(code, range, message).help("write to an `Out` parameter instead"))
 }
 
-/// Follows each chain of derivatives down to a function, and computes its signatures on the way back.
+/// Whether a derivative is only a few steps from a function, so that it can be worked out alone.
+fn has_short_chain(db: &dyn Db, item: Item) -> bool {
+    const MAX_STEPS: usize = 5;
+    let mut chain = std::iter::successors(Some(item), |item| match item.decl(db) {
+        Decl::Derivative(decl) => find_function(db, item.file(db), &decl.operand.name),
+        _ => None,
+    });
+    chain.nth(MAX_STEPS).is_none()
+}
+
+/// Long chains share their work here, or they would take quadratic time.
 #[salsa::tracked]
 fn all_derivatives(db: &dyn Db, file: File) -> FxHashMap<Item, Arc<Checked>> {
+    derivatives(db, file, file.items(db))
+}
+
+/// Follows each chain of derivatives down to a function, and computes its signatures on the way back.
+fn derivatives(db: &dyn Db, file: File, starts: &[Item]) -> FxHashMap<Item, Arc<Checked>> {
     let mut done = FxHashMap::<Item, Arc<Checked>>::default();
     let unknown = Arc::new(Checked::unknown(None));
-    for &start in file.items(db) {
+    for &start in starts {
         let (mut chain, mut next) = (Vec::new(), Some(start));
         while let Some(item) = next.filter(|item| !done.contains_key(item))
             && let Decl::Derivative(decl) = item.decl(db)
@@ -351,13 +369,11 @@ fn unknown_operand(db: &dyn Db, file: File, decl: &DerivativeDecl) -> Option<Dia
             Some(help.into()),
         )
     } else {
-        let others = names(db, file, Namespace::Functions)
-            .iter()
-            .filter(|other| **other != decl.ident.name);
-        let meant = closest(name, others.map(|name| name.as_str()));
+        let others = names_near(db, file, Namespace::Functions, name)
+            .filter(|other| *other != decl.ident.name);
         (
             format!("there is no function `{name}` to differentiate"),
-            meant.map(|meant| Help::did_you_mean(*range, meant)),
+            Help::spelling(*range, name, others),
         )
     };
     Some(Diagnostic::new(Code::CallIdNotFound, *range, message).maybe_help(help))

@@ -4,7 +4,7 @@ use ladera_syntax::SyntaxKind::{self, *};
 use ladera_syntax::{Element, Node, Token};
 
 use super::{Lowering, ident, literals};
-use crate::{BinaryOp, Code, Diagnostic, Expr, ExprId, Help, TextRange, UnaryOp, name};
+use crate::{BinaryOp, Code, Diagnostic, Expr, ExprId, Help, Safety, TextRange, UnaryOp, name};
 
 impl Lowering<'_> {
     fn add(&mut self, expr: Expr, range: TextRange) -> ExprId {
@@ -72,8 +72,9 @@ impl Lowering<'_> {
             }
             TrueKw | FalseKw => {
                 let value = i32::from(token.kind == TrueKw);
-                let help =
-                    Help::new(format!("write `{value}`")).replace(token.range, value.to_string());
+                let help = Help::new(format!("write `{value}`"))
+                    .replace(token.range, value.to_string())
+                    .with_safety(Safety::Safe);
                 self.extension(token.range, format!("`{}`", token.text), Some(help));
                 return Expr::Int(value);
             }

@@ -6,8 +6,8 @@ use ladera_syntax::SyntaxKind::{self, *};
 use super::items::is_docstring;
 use super::{Lowering, ident, identifiers, literals};
 use crate::{
-    Arm, Block, Code, Diagnostic, ExprId, Help, Ident, Local, LocalId, LocalKind, Stmt, StmtId,
-    TypeRef, TypeRefKind,
+    Arm, Block, Code, Diagnostic, ExprId, Help, Ident, Local, LocalId, LocalKind, Safety, Stmt,
+    StmtId, TypeRef, TypeRefKind,
 };
 
 impl Lowering<'_> {
@@ -177,7 +177,10 @@ impl Lowering<'_> {
                 let help = Help::new(
                     "say how often it runs at most: `while (condition, max_iter := 100):`",
                 );
-                let help = help.wrap(test.range(), "(", ", max_iter := 100)");
+                let help = match test.token(RParen).filter(|_| test.kind() == ParenExpr) {
+                    Some(close) => help.replace(close.range, ", max_iter := 100)"),
+                    None => help.wrap(test.range(), "(", ", max_iter := 100)"),
+                };
                 let keyword = node
                     .token(WhileKw)
                     .map_or(test.range(), |keyword| keyword.range);
@@ -388,7 +391,13 @@ impl Lowering<'_> {
             "{target} = {target} {operator} {open}{}{close}",
             self.text(value.range())
         );
-        Some(Help::new("write the assignment out").replace(node.range(), text))
+        // Written out, a call in the target would run twice.
+        let safety = match target.contains(['(', '\n', '\r']) || text.contains(['\n', '\r']) {
+            true => Safety::Guess,
+            false => Safety::IfItChecks,
+        };
+        let help = Help::new("write the assignment out").replace(node.range(), text);
+        Some(help.with_safety(safety))
     }
 }
 

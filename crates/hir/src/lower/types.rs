@@ -4,7 +4,7 @@ use ladera_syntax::SyntaxKind::*;
 use ladera_syntax::{Node, Token};
 
 use super::{Lowering, literals};
-use crate::{Code, Diagnostic, Direction, Help, TextRange, TypeRef, TypeRefKind, closest, name};
+use crate::{Code, Diagnostic, Direction, Help, TextRange, TypeRef, TypeRefKind, name};
 
 pub(super) fn error_type(range: TextRange) -> TypeRef {
     TypeRef {
@@ -43,6 +43,10 @@ impl Lowering<'_> {
                 "give it a direction and a type, as in `{} : In[float]`",
                 name.text
             );
+            let mut help = Help::new(help);
+            if param.range() == name.range {
+                help = help.replace(TextRange::empty(name.range.end()), " : In[float]");
+            }
             self.report(unannotated(name.range).help(help));
             return (None, error_type(name.range));
         };
@@ -155,14 +159,14 @@ impl Lowering<'_> {
                     Diagnostic::new(Code::InvalidType, range, "this is not a type").help(help),
                 );
             }
-            other => match closest(other, CONSTRUCTORS) {
+            other => match Help::spelling(head.range, other, CONSTRUCTORS) {
                 Some(meant) => {
                     let unknown = Diagnostic::new(
                         Code::UnknownType,
                         head.range,
                         format!("there is no type `{other}`"),
                     );
-                    self.report(unknown.help(Help::did_you_mean(head.range, meant)));
+                    self.report(unknown.help(meant));
                 }
                 None => self.extension(range, format!("the generic type `{other}[...]`"), None),
             },

@@ -1,8 +1,8 @@
 //! Calls.
 
 use ladera_hir::{
-    Code, Definition, Diagnostic, Direction, Expr, ExprId, Help, Ident, Namespace, closest, lookup,
-    names,
+    Code, Definition, Diagnostic, Direction, Expr, ExprId, Help, Ident, Namespace, lookup,
+    names_near,
 };
 
 use super::{Callee, Context, Fact, fits};
@@ -76,9 +76,7 @@ impl Context<'_> {
         if (self.inside_refused || has_refused_argument) && is_in_full_prelude(name) {
             return Ty::Error;
         }
-        let defined = names(self.db, self.file, Namespace::Functions)
-            .iter()
-            .map(|name| name.as_str());
+        let defined = names_near(self.db, self.file, Namespace::Functions, name);
         let help = match name.as_str() {
             "int" => Some(Help::did_you_mean(*range, Intrinsic::FloatToInt.name())),
             "float" => Some(Help::did_you_mean(*range, Intrinsic::IntToFloat.name())),
@@ -89,14 +87,14 @@ impl Context<'_> {
             _ if is_in_full_prelude(name) => {
                 Some(full_only(&format!("the built-in `{name}`"), dialect).into())
             }
-            _ => closest(
+            _ => Help::spelling(
+                *range,
                 name,
                 Intrinsic::ALL
                     .map(Intrinsic::name)
                     .into_iter()
                     .chain(defined),
-            )
-            .map(|meant| Help::did_you_mean(*range, meant)),
+            ),
         };
         self.report(
             Diagnostic::new(

@@ -2,7 +2,7 @@
 
 use ladera_hir::{
     BinaryOp, Code, Decl, Definition, Diagnostic, Expr, ExprId, Help, Ident, LocalKind, Namespace,
-    TextRange, UnaryOp, closest, lookup,
+    TextRange, UnaryOp, lookup,
 };
 
 use super::{Context, Conversion, Fact};
@@ -92,8 +92,9 @@ impl Context<'_> {
             );
         }
         let visible = locals().filter(|local| local.ident.range.end() < range.start());
-        if let Some(meant) = closest(name, visible.map(|local| local.ident.name.as_str())) {
-            return Some(error.help(Help::did_you_mean(range, meant)));
+        let visible = visible.map(|local| local.ident.name.as_str());
+        if let Some(meant) = Help::spelling(range, name, visible) {
+            return Some(error.help(meant));
         }
         match lookup(self.db, self.file, Namespace::Functions, name.into()) {
             Some(Definition::Unknown) => None,
@@ -254,8 +255,8 @@ impl Context<'_> {
                 .map(|field| field.ident.name.as_str())
                 .collect();
         }
-        let help = match closest(&field.name, names.iter().copied()) {
-            Some(meant) => Some(Help::did_you_mean(field.range, meant)),
+        let help = match Help::spelling(field.range, &field.name, names.iter().copied()) {
+            Some(meant) => Some(meant),
             None => (1..=MAX_LISTED_FIELDS)
                 .contains(&names.len())
                 .then(|| format!("it has `{}`", names.join("`, `")).into()),

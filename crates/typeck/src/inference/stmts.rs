@@ -1,7 +1,7 @@
 //! Statements.
 
 use ladera_hir::{
-    Code, Decl, Diagnostic, Direction, Expr, ExprId, Help, LocalId, LocalKind, Stmt, StmtId,
+    Code, Decl, Diagnostic, Direction, Expr, ExprId, LocalId, LocalKind, Safety, Stmt, StmtId,
     TextRange,
 };
 
@@ -143,11 +143,8 @@ impl Context<'_> {
         let (ident, ty) = (&self.body[local].ident, self.result.ty(value).clone());
         let is_value = !matches!(ty, Ty::Void | Ty::Error | Ty::Array(_));
         if let Some(mut error) = self.undeclared(&ident.name, ident.range) {
-            if error.help.is_none() && is_value {
-                let annotation = format!(" : {}", ty.display(self.db));
-                let help = Help::new(format!("declare it: `{}{annotation}`", ident.name));
-                error = error.help(help.replace(TextRange::empty(ident.range.end()), annotation));
-            }
+            // An assignment to a new name may well mean a new variable.
+            error.help = error.help.map(|help| help.with_safety(Safety::Guess));
             self.report(error);
         }
         if is_value {

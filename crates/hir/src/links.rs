@@ -1,0 +1,169 @@
+//! Which items mention which names, so that an edit leads straight to the items that it can affect.
+//!
+//! Salsa alone would have to visit every item to learn that its result still holds. These tables are
+//! updated in place by each edit, and no query reads them.
+
+use std::sync::Mutex;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use salsa::Setter;
+
+use crate::levels::Levels;
+use crate::scope::Scope;
+use crate::{Db, Decl, File, Item, Name};
+
+/// A name in an item that may mean another item.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Mention {
+    pub(crate) key: Name,
+    /// Whether only the item itself is affected by what the name means, and not its users too.
+    pub(crate) is_private: bool,
+}
+
+impl Mention {
+    pub(crate) fn new(name: &str, is_private: bool) -> Self {
+        let key = key(name).into();
+        Mention { key, is_private }
+    }
+}
+
+/// `_dFoo` depends on `Foo`, so they are filed together.
+fn key(name: &str) -> &str {
+    name.trim_start_matches("_d")
+}
+
+#[derive(Debug, Default)]
+pub struct Links {
+    /// For each key, the items that mention it, and whether they do so privately.
+    users: FxHashMap<Name, FxHashMap<Item, bool>>,
+    levels: Levels,
+    /// Any other item is known to have no diagnostics.
+    suspects: Mutex<FxHashSet<Item>>,
+}
+
+impl Links {
+    fn users(&self, name: &str) -> impl Iterator<Item = (Item, bool)> + use<'_> {
+        let users = self.users.get(key(name)).into_iter().flatten();
+        users.map(|(&item, &is_private)| (item, is_private))
+    }
+
+    fn relink(&mut self, item: Item, old: &[Mention], new: &[Mention]) {
+        for gone in old.iter().filter(|old| new.binary_search(old).is_err()) {
+            if let Some(users) = self.users.get_mut(&gone.key) {
+                users.remove(&item);
+                if users.is_empty() {
+                    self.users.remove(&gone.key);
+                }
+            }
+        }
+        for added in new.iter().filter(|new| old.binary_search(new).is_err()) {
+            let users = self.users.entry(added.key.clone()).or_default();
+            users.insert(item, added.is_private);
+        }
+    }
+
+    fn dependents<'a>(&self, db: &'a dyn Db, mut names: Vec<&'a str>) -> FxHashSet<Item> {
+        let (mut found, mut followed) = (FxHashSet::default(), FxHashSet::default());
+        while let Some(name) = names.pop() {
+            if followed.insert(key(name)) {
+                for (user, is_private) in self.users(name) {
+                    found.insert(user);
+                    names.extend((!is_private).then(|| user.name(db)));
+                }
+            }
+        }
+        found
+    }
+}
+
+/// What one edit did to the items of a file.
+#[derive(Default)]
+pub(crate) struct Changes {
+    pub(crate) edited: Vec<Item>,
+    pub(crate) old_decls: Vec<(Item, Decl)>,
+    pub(crate) old_mentions: Vec<(Item, Vec<Mention>)>,
+    /// The items whose edges in the call graph may differ.
+    pub(crate) new_calls: Vec<Item>,
+}
+
+impl Changes {
+    pub(crate) fn apply(self, db: &mut dyn Db, file: File) {
+        let mut renamed: Vec<&(Item, Decl)> = self.old_decls.iter().collect();
+        renamed.retain(|(item, old)| {
+            let new = item.decl(db);
+            (old.namespace(), old.defined_names()) != (new.namespace(), new.defined_names())
+        });
+        if !renamed.is_empty() {
+            let mut scope = file.set_scope(db).to(Scope::default());
+            for (item, old) in &renamed {
+                scope.remove(*item, old);
+                scope.insert(*item, item.decl(db));
+            }
+            file.set_scope(db).to(scope);
+        }
+
+        let mut links = file.set_links(db).to(Links::default());
+        for (item, old) in &self.old_mentions {
+            links.relink(*item, old, item.mentions(db));
+        }
+        let old_names = renamed.iter().flat_map(|(_, old)| old.defined_names());
+        for name in old_names.filter(|name| !file.scope(db).has_function(name)) {
+            links.levels.forget(name);
+        }
+        let mut levels = std::mem::take(&mut links.levels);
+        levels.update(db, file, self.new_calls, |name| {
+            links.users(name).map(|(user, _)| user).collect()
+        });
+        links.levels = levels;
+
+        let decls = (self.old_decls.iter()).flat_map(|(item, old)| [old, item.decl(db)]);
+        let names = decls.flat_map(Decl::defined_names).map(Name::as_str);
+        let affected = links.dependents(db, names.collect());
+        let suspects = links.suspects.get_mut().expect(NEVER_POISONED);
+        suspects.extend(affected.into_iter().chain(self.edited));
+        file.set_links(db).to(links);
+    }
+}
+
+const NEVER_POISONED: &str = "nothing panics while it holds the suspects";
+
+fn in_source_order(db: &dyn Db, items: impl IntoIterator<Item = Item>) -> Vec<Item> {
+    let mut items = Vec::from_iter(items);
+    items.sort_by_cached_key(|item| item.position(db));
+    items
+}
+
+impl File {
+    /// In source order, the items that may mention `name` or a `_d` form of it.
+    pub fn users(self, db: &dyn Db, name: &str) -> Vec<Item> {
+        in_source_order(db, self.links(db).users(name).map(|(user, _)| user))
+    }
+
+    /// In source order, the users of `name`, the users of each declaration among those, and so on.
+    pub fn dependents(self, db: &dyn Db, name: &str) -> Vec<Item> {
+        in_source_order(db, self.links(db).dependents(db, vec![name]))
+    }
+
+    /// False if the file's calls certainly form no cycle.
+    pub fn may_recurse(self, db: &dyn Db) -> bool {
+        self.links(db).levels.has_cycle()
+    }
+
+    /// In source order, the items that may have diagnostics: those that had some at the last call
+    /// of [`File::acquit`], and those that an edit has reached since.
+    pub fn suspects(self, db: &dyn Db) -> Vec<Item> {
+        let suspects = &self.links(db).suspects;
+        let suspects = Vec::from_iter(suspects.lock().expect(NEVER_POISONED).iter().copied());
+        in_source_order(db, suspects)
+    }
+
+    /// Records that these items have no diagnostics.
+    pub fn acquit(self, db: &dyn Db, items: &[Item]) {
+        let mut suspects = self.links(db).suspects.lock().expect(NEVER_POISONED);
+        for item in items {
+            suspects.remove(item);
+        }
+        // Walking a set takes as long as its capacity.
+        suspects.shrink_to_fit();
+    }
+}

@@ -1,0 +1,71 @@
+//! A declaration for a variable that is assigned without one.
+
+use ladera_hir::{Code, Diagnostic, Expr, Help, LocalKind, Stmt, TextRange};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Function;
+use crate::Ty;
+
+pub(super) fn attach(function: &Function, diagnostics: &mut [Diagnostic]) {
+    let (body, types) = (function.body, function.types);
+    let mut other_types = FxHashMap::<_, Vec<&Ty>>::default();
+    for (_, stmt) in body.stmts() {
+        if let Stmt::Assign { target, value } = *stmt
+            && let Expr::Local(local) = body[target]
+            && types.ty(value) != types.local_ty(local)
+        {
+            other_types.entry(local).or_default().push(types.ty(value));
+        }
+    }
+    let (mut read, mut unresolved) = (vec![0u32; body.locals().len()], FxHashSet::default());
+    for (_, expr) in body.exprs() {
+        match expr {
+            Expr::Local(local) => read[local.index()] += 1,
+            Expr::Undeclared(name) => _ = unresolved.insert(name),
+            _ => {}
+        }
+    }
+    let (mut assigned, mut declared) = (FxHashMap::default(), FxHashSet::default());
+    for (id, local) in body.locals() {
+        match local.kind {
+            LocalKind::Assigned => _ = assigned.insert(local.ident.range, id),
+            _ => _ = declared.insert(&local.ident.name),
+        }
+    }
+
+    for diagnostic in diagnostics {
+        let (Code::UndeclaredVariable, Some(&local)) =
+            (diagnostic.code, assigned.get(&diagnostic.range))
+        else {
+            continue;
+        };
+        let (name, mut ty) = (&body[local].ident.name, types.local_ty(local));
+        if *ty == Ty::Error || declared.contains(name) {
+            continue;
+        }
+        let others = other_types.get(&local).map_or(&[][..], Vec::as_slice);
+        // A float holds ints too, so only a first int leaves the type in doubt.
+        let is_certain = (others.iter()).all(|other| *ty == Ty::Float && **other == Ty::Int);
+        if *ty == Ty::Int && others.contains(&&Ty::Float) {
+            ty = &Ty::Float;
+        }
+        let (annotation, at) = (format!(" : {}", ty.display(function.db)), diagnostic.range);
+        let declaration = format!("{name}{annotation}");
+        let edit = match function.outermost(at.start()) {
+            Some(stmt) if body.stmt_range(stmt).start() == at.start() => {
+                Some((TextRange::empty(at.end()), annotation))
+            }
+            _ => function.insert_above(at.start(), std::slice::from_ref(&declaration)),
+        };
+        let Some((range, text)) = edit else { continue };
+        let help = Help::new(format!("declare it: `{declaration}`")).replace(range, text);
+        // A name that is never used again is more likely a slip for another one.
+        let is_meant = read[local.index()] > 1 && !unresolved.contains(name);
+        match diagnostic.help {
+            Some(_) => diagnostic.alternatives.push(help),
+            None => {
+                diagnostic.help = Some(help.with_safety(function.safe_if(is_certain && is_meant)));
+            }
+        }
+    }
+}
