@@ -134,6 +134,61 @@ fn the_deepest_nesting_is_differentiated() {
 }
 
 #[test]
+fn callees_are_not_specialised_on_every_subset_of_their_arguments() {
+    let names = |range: std::ops::Range<usize>, after: &str, between: &str| {
+        range
+            .map(|k| format!("a{k}{after}"))
+            .collect::<Vec<_>>()
+            .join(between)
+    };
+    let (params, shifted) = (names(0..24, " : In[float]", ", "), names(1..24, "", ", "));
+    let mut program = format!(
+        "def f0({params}) -> float:\n    return {}\n",
+        names(0..24, "", " * ")
+    );
+    for k in 0..48 {
+        program += &format!(
+            "def f{}({params}) -> float:\n    if a0 > 0.0:\n        return f{k}({shifted}, a0)\n    \
+             else:\n        return f{k}({shifted}, 0.5)\n",
+            k + 1
+        );
+    }
+    let all = ["x"; 24].join(", ");
+    program += &format!("def f(x : In[float]) -> float:\n    return f48({all})\nd = rev_diff(f)\n");
+    assert_eq!(
+        run(&program, "f.py d x=1 _dreturn=1 --target interp").json()["_dx"],
+        24.0
+    );
+}
+
+#[test]
+fn a_very_long_body_is_compiled_in_pieces() {
+    let step = |k: usize| format!("    pair[n] = pair[n] + v[{}]\n    s = s + x\n", k % 3);
+    let steps: String = (0..1200).map(step).collect();
+    let program = format!(
+        "def f(x : In[float], n : In[int], v : In[Array[float]]) -> float:\n    \
+         pair : Array[float, 2]\n    s : float\n{steps}    return pair[1] * s\nd = rev_diff(f)\n"
+    );
+    let project = Project::new(&[("f.py", &program)]);
+    assert!(
+        project
+            .run(&["show", "f.py", "f", "--as", "ir"])
+            .stdout
+            .contains("fn f.part")
+    );
+    let found = run_in(
+        &project,
+        "f.py d x=0.5 n=1 v=[1,2,3] _dreturn=1 --target interp",
+        &[],
+    )
+    .json();
+    assert_eq!(
+        (&found["_dx"], &found["_dv"][2]),
+        (&2_880_000.0.into(), &240_000.0.into())
+    );
+}
+
+#[test]
 fn a_tree_of_calls_is_not_expanded() {
     let level = |k: usize| {
         let next = k + 1;

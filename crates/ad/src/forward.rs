@@ -2,6 +2,7 @@
 
 use ladera_ir::{
     Block, Builder, Differential, FuncId, Function, Inst, Op, Operator, Substitution, Value, Var,
+    opt,
 };
 
 use crate::Differentiator;
@@ -130,13 +131,14 @@ impl Forward<'_> {
     }
 
     fn call(&mut self, inst: &Inst, callee: FuncId, mask: Mask) {
+        let mask = self.ad.variant(callee, mask);
         let args = self.paired(&inst.args, &mask.params);
         let results = self.define_paired(&inst.results, &mask.results);
         let key = (callee, mask);
         let derivative = self.ad.tangents.get(&key).copied().unwrap_or_else(|| {
             let callee = self.ad.module.share(callee);
             let derivative = differentiate(self.ad, &callee, &key.1);
-            let derivative = self.ad.add_optimized(derivative);
+            let derivative = opt::add_optimized(&mut self.ad.module, derivative);
             self.ad.tangents.insert(key, derivative);
             derivative
         });

@@ -8,7 +8,7 @@ mod activity;
 mod forward;
 mod reverse;
 
-use ladera_ir::{Derivative, FuncId, Function, Module, Op, opt};
+use ladera_ir::{Derivative, FuncId, Module, Op, opt};
 use rustc_hash::FxHashMap;
 
 use activity::Mask;
@@ -32,7 +32,7 @@ pub fn resolve(source: &Module, entries: &[FuncId]) -> (Module, Vec<FuncId>) {
                 });
             }
         });
-        resolved.insert(id, differentiator.add_optimized(function));
+        resolved.insert(id, opt::add_optimized(&mut differentiator.module, function));
     }
     let entries = entries.iter().map(|entry| resolved[entry]).collect();
     (differentiator.module, entries)
@@ -42,15 +42,33 @@ pub fn resolve(source: &Module, entries: &[FuncId]) -> (Module, Vec<FuncId>) {
 #[derive(Default)]
 struct Differentiator {
     module: Module,
+    masks: FxHashMap<FuncId, Vec<Mask>>,
     tangents: FxHashMap<(FuncId, Mask), FuncId>,
     sweeps: FxHashMap<reverse::SweepKey, reverse::Sweeps>,
     redirected: FxHashMap<reverse::RedirectKey, FuncId>,
 }
 
 impl Differentiator {
-    fn add_optimized(&mut self, function: Function) -> FuncId {
-        let function = opt::optimize(&self.module, function);
-        self.module.add(function)
+    /// The mask to differentiate a call by, the same each time. Past a few variants of one callee
+    /// all its float scalars count as active, or a tree of calls could ask for every subset.
+    fn variant(&mut self, callee: FuncId, mut mask: Mask) -> Mask {
+        const MOST_VARIANTS: usize = 4;
+        let known = self.masks.entry(callee).or_default();
+        if known.contains(&mask) {
+            return mask;
+        }
+        if known.len() < MOST_VARIANTS {
+            known.push(mask.clone());
+            return mask;
+        }
+        let function = &self.module[callee];
+        for (active, ty) in mask.params.iter_mut().zip(function.param_types()) {
+            *active |= ty.is_float();
+        }
+        Mask {
+            params: mask.params,
+            ..Mask::floats(function)
+        }
     }
 
     /// The result is optimised in its caller, which inlines it.

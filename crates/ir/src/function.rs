@@ -1,5 +1,6 @@
 //! Modules, functions, blocks and instructions, and the one traversal over them.
 
+use std::collections::BTreeSet;
 use std::ops::Index;
 use std::sync::Arc;
 
@@ -58,6 +59,10 @@ impl Type {
         lengths.try_fold(1u64, |cells, length| {
             cells.checked_mul(u64::from((*length)?))
         })
+    }
+
+    pub fn is_float(&self) -> bool {
+        self.scalar().is_some_and(ScalarType::is_float)
     }
 
     pub fn may_hold_floats(&self) -> bool {
@@ -319,6 +324,28 @@ impl Block {
         self.params.iter().chain(results).copied()
     }
 
+    /// The variables from outside that its instructions use.
+    pub fn captured(&self) -> BTreeSet<Var> {
+        let (mut used, mut defined) = (BTreeSet::new(), self.params.clone());
+        self.walk(&mut |inst| {
+            let yields = inst.blocks.iter().flat_map(|block| &block.yields);
+            used.extend(
+                inst.args
+                    .iter()
+                    .chain(yields)
+                    .filter_map(|value| value.var()),
+            );
+            defined.extend(
+                inst.blocks
+                    .iter()
+                    .flat_map(|block| &block.params)
+                    .chain(&inst.results),
+            );
+        });
+        defined.iter().for_each(|var| _ = used.remove(var));
+        used
+    }
+
     pub fn size(&self) -> usize {
         let mut size = 0;
         self.walk(&mut |_| size += 1);
@@ -376,7 +403,7 @@ impl Derivative {
     pub fn signature(&self, function: &Function) -> (Vec<Type>, Vec<Type>) {
         let (params, results) = (function.param_types(), function.result_types());
         let twice_if = |ty: &Type, twice: bool| vec![ty.clone(); 1 + usize::from(twice)];
-        let is_float = |ty: &Type| ty.scalar().is_some_and(ScalarType::is_float);
+
         match self {
             Derivative::Forward => {
                 let paired = |ty: &Type| twice_if(ty, ty.may_hold_floats());
@@ -387,8 +414,10 @@ impl Derivative {
                 let taken = params.iter().zip(&**outputs).flat_map(|(ty, output)| {
                     twice_if(ty, !output && ty.scalar().is_none() && ty.may_hold_floats())
                 });
-                let taken = taken.chain(results.into_iter().filter(is_float)).collect();
-                (taken, params.into_iter().filter(is_float).collect())
+                let taken = taken
+                    .chain(results.into_iter().filter(Type::is_float))
+                    .collect();
+                (taken, params.into_iter().filter(Type::is_float).collect())
             }
         }
     }

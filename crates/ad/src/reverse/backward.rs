@@ -8,7 +8,7 @@ use ladera_ir::{
 };
 
 use super::storage::Storage;
-use super::{Sweeps, is_scalar_float, split};
+use super::{Sweeps, split};
 use crate::Differentiator;
 use crate::activity::{Activity, Mask};
 
@@ -107,6 +107,7 @@ impl<'a> Backward<'a> {
             return None;
         };
         let mask = self.activity.of_call(&self.ad.module, inst)?;
+        let mask = self.ad.variant(callee, mask);
         let is_stable = |arg: &Value| match arg.var() {
             Some(view) if self.function.ty(view).scalar().is_none() => self
                 .storage
@@ -277,7 +278,7 @@ impl<'a> Backward<'a> {
             return;
         };
         let function = self.function;
-        let is_float = |value: &Value| is_scalar_float(&function.ty(*value));
+        let is_float = |value: &Value| function.ty(*value).is_float();
         let pushed: Vec<Value> = inst.args.iter().copied().filter(is_float).collect();
         if !pushed.is_empty() {
             let types = pushed.iter().map(|&value| function.ty(value));
@@ -318,10 +319,10 @@ impl<'a> Backward<'a> {
             .map(|&k| self.primal(inst.args[k]))
             .collect();
         let mut scalars = Vec::new();
-        for &arg in &inst.args {
+        for (&arg, active) in inst.args.iter().zip(mask.params) {
             if self.function.ty(arg).scalar().is_none() {
                 args.extend(self.active_shadow(arg));
-            } else if self.activity.is_active(arg) {
+            } else if active {
                 scalars.push(arg);
             }
         }

@@ -10,7 +10,7 @@ mod private;
 mod storage;
 mod writes;
 
-use ladera_ir::{Block, Builder, Fault, FuncId, Function, Op, Operator, Order, Type, Value, Var};
+use ladera_ir::{Block, Builder, Fault, FuncId, Function, Op, Operator, Order, Value, Var, opt};
 
 use crate::Differentiator;
 use crate::activity::Mask;
@@ -38,7 +38,7 @@ pub(crate) fn differentiate(
     overlap: bool,
 ) -> Function {
     let function = private::privatise(ad, primal, outputs);
-    let function = ladera_ir::opt::optimize(&ad.module, function);
+    let function = opt::optimize(&ad.module, function);
     let params = &function.body.params;
     let is_input = |k: usize| outputs.get(k) == Some(&false);
     let mut mask = Mask::floats(&function);
@@ -121,8 +121,8 @@ fn split(ad: &mut Differentiator, key: SweepKey) -> Sweeps {
         called_once: false,
     };
     let sweeps = Sweeps {
-        forward: ad.add_optimized(forward),
-        backward: ad.add_optimized(backward),
+        forward: opt::add_optimized(&mut ad.module, forward),
+        backward: opt::add_optimized(&mut ad.module, backward),
         needs,
     };
     ad.sweeps.insert(key, sweeps.clone());
@@ -180,8 +180,4 @@ fn limit_trips(builder: &mut Builder, body: &mut Block) {
     builder.effect(Op::Assert(Fault::TooManyTrips), &[has_room]);
     body.insts
         .extend(builder.close(Vec::new(), Vec::new()).insts);
-}
-
-fn is_scalar_float(ty: &Type) -> bool {
-    ty.scalar().is_some_and(|scalar| scalar.is_float())
 }

@@ -6,11 +6,10 @@
 
 use ladera_ir::{
     Access, Builder, FuncId, Function, Inst, Op, Operator, Roots, ScalarType, Substitution, Type,
-    Value, Var,
+    Value, Var, opt,
 };
 use rustc_hash::FxHashMap;
 
-use super::is_scalar_float;
 use super::writes::Survey;
 use crate::Differentiator;
 
@@ -77,7 +76,7 @@ pub(super) fn privatise(
         }
     }
     for &result in &function.body.yields {
-        if is_scalar_float(&function.ty(result)) {
+        if function.ty(result).is_float() {
             let adjoint = builder.var(function.ty(result));
             params.push(adjoint);
             builder.effect(Op::Seed, &[values.get(result), adjoint.into()]);
@@ -112,7 +111,7 @@ fn redirect_callee(ad: &mut Differentiator, key: RedirectKey) -> FuncId {
         pass.inst(&mut values, inst);
     }
     let redirected = values.finish(pass.builder, params, values.all(&function.body.yields));
-    let redirected = ad.add_optimized(redirected);
+    let redirected = opt::add_optimized(&mut ad.module, redirected);
     ad.redirected.insert(key, redirected);
     redirected
 }

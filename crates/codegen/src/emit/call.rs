@@ -7,6 +7,10 @@ use super::body::{Body, c_type, name};
 use super::lanes::Lanes;
 use super::view::{Form, Spread, View};
 
+/// Past this many instances a callee takes its scalars as vectors, or a tree of calls could ask for
+/// every mix of uniform and varying ones.
+const MOST_VARIANTS: usize = 4;
+
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Instance {
     function: FuncId,
@@ -41,7 +45,14 @@ impl Body<'_, '_> {
             params: Vec::new(),
         };
         let mut args: Vec<String> = ["cx".to_owned()].into_iter().chain(mask).collect();
+        let variants = self.unit.variants.get(&function).copied().unwrap_or(0);
+        let is_general = instance.is_vector && variants >= MOST_VARIANTS;
         for &arg in &inst.args {
+            if is_general && self.function.ty(arg).scalar().is_some() {
+                instance.params.push(Passed::Value(Lanes::Varying));
+                args.push(self.vector(arg));
+                continue;
+            }
             let Some(mut view) = arg.var().and_then(|var| self.views.get(&var)).cloned() else {
                 instance.params.push(Passed::Value(self.lanes.of(arg)));
                 args.push(self.held(arg));
@@ -96,6 +107,7 @@ impl Unit<'_> {
             return emitted.clone();
         }
         let (module, function) = (self.module, &self.module[instance.function]);
+        *self.variants.entry(instance.function).or_default() += 1;
         let c_name = self.function_name(&function.name);
         let mut body = Body::new(self, function);
         let mut lanes = Vec::new();
@@ -147,8 +159,9 @@ impl Unit<'_> {
             let values: Vec<_> = results.iter().map(|&result| body.widest(result)).collect();
             body.line(format!("return ({returned}){{{}}};", values.join(", ")));
         }
+        // The optimiser has inlined what pays, and the C compiler would undo its outlining.
         let (text, uses_context, params) = (body.text, body.uses_context, params.join(", "));
-        self.text += &format!("\n{prelude}static {returned} {c_name}({params}) {{\n{text}}}\n");
+        self.text += &format!("\n{prelude}LM_SHARED {returned} {c_name}({params}) {{\n{text}}}\n");
         let emitted = Emitted {
             name: c_name,
             uses_context,

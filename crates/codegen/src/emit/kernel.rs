@@ -39,7 +39,7 @@ impl Registers {
 impl<'m> Body<'_, 'm> {
     pub(super) fn launch(&mut self, inst: &'m Inst) {
         let (module, kernel, total) = (self.unit.module, &inst.blocks[0], self.held(inst.args[0]));
-        let (captured, outer_views) = (sharing::captured(kernel), self.views.clone());
+        let (captured, outer_views) = (kernel.captured(), self.views.clone());
         let (mut is_serial, mut deferred, mut spans) = (false, BTreeSet::new(), BTreeMap::new());
         for (view, sharing) in sharing::survey(module, self.function, kernel, &captured) {
             if let Some(span) = sharing.rows.and_then(|rows| self.span(view, rows, &total)) {
@@ -58,10 +58,7 @@ impl<'m> Body<'_, 'm> {
             }
         }
 
-        let known = captured
-            .iter()
-            .filter(|var| !self.unknown_lengths.contains(var));
-        let variables = known.flat_map(|&var| self.variables(var));
+        let variables = captured.iter().flat_map(|&var| self.variables(var));
         let variables: BTreeMap<_, _> = variables.map(|(ty, name)| (name, ty)).collect();
         let task = self.task(kernel, &variables);
         self.views = outer_views;

@@ -79,6 +79,8 @@ struct Unit<'m> {
     lengths: Lengths,
     text: String,
     instances: FxHashMap<call::Instance, call::Emitted>,
+    /// How many instances each function has.
+    variants: FxHashMap<FuncId, usize>,
     functions: usize,
     has_kernels: bool,
 }
@@ -100,6 +102,7 @@ impl<'m> Unit<'m> {
             lengths,
             text,
             instances: FxHashMap::default(),
+            variants: FxHashMap::default(),
             functions: 0,
             has_kernels: false,
         }

@@ -19,29 +19,6 @@ pub(super) struct Sharing {
     pub(super) only_adds: bool,
 }
 
-/// The variables from outside that `kernel` uses.
-pub(super) fn captured(kernel: &Block) -> BTreeSet<Var> {
-    let mut used = BTreeSet::new();
-    let mut defined = kernel.params.clone();
-    kernel.walk(&mut |inst| {
-        let yields = inst.blocks.iter().flat_map(|block| &block.yields);
-        used.extend(
-            inst.args
-                .iter()
-                .chain(yields)
-                .filter_map(|value| value.var()),
-        );
-        defined.extend(
-            inst.blocks
-                .iter()
-                .flat_map(|block| &block.params)
-                .chain(&inst.results),
-        );
-    });
-    defined.iter().for_each(|var| _ = used.remove(var));
-    used
-}
-
 /// For each captured view that `kernel` adds to.
 pub(super) fn survey(
     module: &Module,

@@ -219,9 +219,13 @@ impl Body<'_, '_> {
     }
 
     pub(super) fn length(&mut self, inst: &Inst) {
-        match self.view(inst.args[0]).length.clone() {
-            Some(length) => self.define(inst.results[0], length),
-            None => _ = self.unknown_lengths.insert(inst.results[0]),
+        let (result, known) = (inst.results[0], self.view(inst.args[0]).length.clone());
+        if known.is_none() {
+            self.unknown_lengths.insert(result);
         }
+        self.define(
+            result,
+            known.unwrap_or_else(|| self.held_like((-1).into(), result)),
+        );
     }
 }

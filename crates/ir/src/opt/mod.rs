@@ -5,10 +5,11 @@ mod algebra;
 mod copies;
 mod dead_code;
 mod loops;
+mod outline;
 mod promote;
 mod simplify;
 
-use crate::{Function, Module, verify};
+use crate::{FuncId, Function, Module, Op, verify};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pass {
@@ -65,6 +66,14 @@ pub fn optimize(module: &Module, mut function: Function) -> Function {
     function
 }
 
+/// Optimises `function` and adds it to `module`, in pieces if it is very long.
+pub fn add_optimized(module: &mut Module, function: Function) -> FuncId {
+    let function = optimize(module, function);
+    let function = outline::run(module, function);
+    debug_assert_eq!(verify(module, &function), Ok(()), "after outlining");
+    module.add(function)
+}
+
 const MOST_ROUNDS: usize = 3;
 
 /// How many loops and how many locals in memory there are.
@@ -72,7 +81,7 @@ fn regions(function: &Function) -> (usize, usize) {
     let (mut loops, mut locals) = (0, 0);
     function.body.walk(&mut |inst| {
         loops += usize::from(inst.is_loop());
-        locals += usize::from(inst.op == crate::Op::Alloc);
+        locals += usize::from(inst.op == Op::Alloc);
     });
     (loops, locals)
 }
