@@ -2,6 +2,9 @@
 
 mod build;
 mod check;
+mod check_ci;
+mod explain;
+mod fmt;
 mod run;
 mod serve;
 mod support;

@@ -1,127 +1,142 @@
 //! `lsp-cli check`
 
-mod files;
+mod fix;
+mod github;
+mod sarif;
+mod watch;
 
-use std::path::{Path, PathBuf};
+use ladera_ide::Diagnostic;
 
-use rayon::prelude::*;
-
+use crate::compile::Target;
 use crate::failure::{Failure, print};
+use crate::inputs::{Inputs, Outcomes, report_problems};
 use crate::report::{self, count};
-use crate::source::Source;
+use crate::source::{Input, Source};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Files, folders, or `-` for standard input. A folder means its *.loma files, and its *.py files
-    /// under any folder named loma_code, less what .gitignore names
-    #[arg(value_name = "PATH", default_value = ".")]
-    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    inputs: Inputs,
     /// How to print the diagnostics
     #[arg(long, value_enum, default_value_t = Format::Human)]
     format: Format,
     /// Exit with status 1 if there is a warning
     #[arg(long)]
     deny_warnings: bool,
+    /// Apply the safe repairs to the files, and report what is left
+    #[arg(long)]
+    fix: bool,
+    /// Check again whenever a file changes, until interrupted
+    #[arg(long, conflicts_with = "fix")]
+    watch: bool,
+    /// What the program will run on. These targets all take the same programs
+    #[arg(long, value_enum, default_value_t)]
+    target: Target,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
+    /// With the source lines and suggested repairs
     Human,
+    /// An array of objects
     Json,
+    /// Annotations for GitHub Actions
+    Github,
+    /// A SARIF 2.1.0 log, for code scanning
+    Sarif,
 }
 
-/// What one file, or all of them, came to.
-#[derive(Default)]
+/// What one file came to.
 struct Findings {
-    /// The text to print. For JSON, one object each.
+    /// The text to print. For JSON and SARIF, one object each.
     rendered: Vec<String>,
-    files: usize,
     errors: usize,
     warnings: usize,
+    repairs: usize,
 }
 
 pub(crate) fn run(args: &Args) -> Result<(), Failure> {
-    let files = files::select(&args.paths);
-    let threads = std::thread::available_parallelism()
-        .map_or(1, usize::from)
-        .min(files.len());
-    let pool = rayon::ThreadPoolBuilder::new()
-        .num_threads(threads)
-        .stack_size(ladera_ide::STACK_SIZE)
-        .build();
-    let pool = pool.map_err(|error| Failure::usage(format!("cannot start threads: {error}")))?;
-    let results: Vec<_> = pool.install(|| {
-        files
-            .into_par_iter()
-            .map(|path| check_file(&path?, args.format))
-            .collect()
-    });
-
-    let (mut all, mut unreadable) = (Findings::default(), None);
-    for result in results {
-        match result {
-            Ok(found) => {
-                all.rendered.extend(found.rendered);
-                all.files += found.files;
-                all.errors += found.errors;
-                all.warnings += found.warnings;
-            }
-            Err(failure) => unreadable = Some(failure.printed()),
-        }
+    if args.inputs.has_stdin() && (args.fix || args.watch) {
+        let option = if args.fix { "--fix" } else { "--watch" };
+        return Err(Failure::usage(format!(
+            "{option} needs files, not standard input"
+        )));
     }
-    let Findings {
-        rendered,
-        files,
-        errors,
-        warnings,
-    } = all;
+    if args.watch {
+        return watch::run(&args.inputs.paths, || check_once(args));
+    }
+    check_once(args)
+}
+
+fn check_once(args: &Args) -> Result<(), Failure> {
+    let Outcomes { files, problems } = args.inputs.each(|input| check_file(input, args))?;
+    let total = |part: fn(&Findings) -> usize| files.iter().map(part).sum::<usize>();
+    let (errors, warnings) = (total(|file| file.errors), total(|file| file.warnings));
+    let repairs = match total(|file| file.repairs) {
+        0 => String::new(),
+        repairs => format!(" left after {}", count(repairs, "repair")),
+    };
+    let summary = match files.len() {
+        0 => String::new(),
+        checked => format!(
+            "Checked {}: {}, {}{repairs}\n",
+            count(checked, "file"),
+            count(errors, "error"),
+            count(warnings, "warning")
+        ),
+    };
+    let rendered: Vec<_> = files.into_iter().flat_map(|file| file.rendered).collect();
     print(&match args.format {
-        Format::Human if files == 0 => String::new(),
-        Format::Human => {
-            let (files, errors, warnings) = (
-                count(files, "file"),
-                count(errors, "error"),
-                count(warnings, "warning"),
-            );
-            format!(
-                "{}Checked {files}: {errors}, {warnings}\n",
-                rendered.concat()
-            )
-        }
+        Format::Human | Format::Github => rendered.concat() + &summary,
         Format::Json if rendered.is_empty() => "[]\n".into(),
         Format::Json => format!("[\n  {}\n]\n", rendered.join(",\n  ")),
+        Format::Sarif => sarif::log(&rendered, &problems),
     })?;
-    match unreadable {
-        Some(failure) => Err(failure),
-        None if errors > 0 => Err(Failure::already_reported()),
-        None if warnings > 0 && args.deny_warnings => Err(Failure::program(
+    match args.format {
+        Format::Github => github::report_problems(&problems)?,
+        _ => report_problems(&problems)?,
+    }
+    if errors > 0 {
+        Err(Failure::already_reported())
+    } else if warnings > 0 && args.deny_warnings {
+        Err(Failure::program(
             "there are warnings, and --deny-warnings is set",
-        )),
-        None => Ok(()),
+        ))
+    } else {
+        Ok(())
     }
 }
 
-fn check_file(path: &Path, format: Format) -> Result<Findings, Failure> {
-    let (source, diagnostics) = Source::check(path)?;
-    let rendered = match format {
-        Format::Human => vec![report::human(
-            &source,
-            &diagnostics,
-            report::wants_colour(&std::io::stdout()),
-        )],
+fn diagnose(input: &Input) -> (Source, Vec<Diagnostic>) {
+    let (source, mut diagnostics) = input.check();
+    input.config.apply_levels(&mut diagnostics);
+    (source, diagnostics)
+}
+
+fn check_file(mut input: Input, args: &Args) -> Result<Findings, String> {
+    let repairs = if args.fix {
+        fix::repair(&mut input)?
+    } else {
+        0
+    };
+    let (source, diagnostics) = diagnose(&input);
+    let rendered = match args.format {
+        Format::Human => {
+            let colour = report::wants_colour(&std::io::stdout());
+            vec![report::human(&source, &diagnostics, colour)]
+        }
         Format::Json => diagnostics
             .iter()
-            .map(|diagnostic| report::json(&source, diagnostic).to_string())
+            .map(|found| report::json(&source, found).to_string())
             .collect(),
+        Format::Github => github::annotations(&source, &diagnostics),
+        Format::Sarif => sarif::results(&source, &diagnostics),
     };
-    let errors = diagnostics
-        .iter()
-        .filter(|diagnostic| diagnostic.is_error())
-        .count();
+    let errors = diagnostics.iter().filter(|found| found.is_error()).count();
     Ok(Findings {
         rendered,
-        files: 1,
         errors,
         warnings: diagnostics.len() - errors,
+        repairs,
     })
 }

@@ -3,7 +3,10 @@
 mod build;
 mod check;
 mod compile;
+mod explain;
 mod failure;
+mod fmt;
+mod inputs;
 mod report;
 mod run;
 mod serve;
@@ -12,9 +15,9 @@ mod source;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::failure::Failure;
+use crate::failure::{Failure, print};
 
 /// Check, differentiate and run loma programs.
 #[derive(Parser)]
@@ -36,6 +39,12 @@ enum Command {
     Build(build::Args),
     /// Print generated code
     Show(show::Args),
+    /// Format files and folders
+    Fmt(fmt::Args),
+    /// Describe a diagnostic's code, with an example
+    Explain(explain::Args),
+    /// Print a script that makes a shell complete these commands
+    Completions { shell: clap_complete::Shell },
 }
 
 fn run(command: Command) -> Result<(), Failure> {
@@ -45,6 +54,13 @@ fn run(command: Command) -> Result<(), Failure> {
         Command::Run(args) => run::run(&args),
         Command::Build(args) => build::run(&args),
         Command::Show(args) => show::run(&args),
+        Command::Fmt(args) => fmt::run(&args),
+        Command::Explain(args) => explain::run(&args),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "lsp-cli", &mut script);
+            print(&String::from_utf8_lossy(&script))
+        }
     }
 }
 

@@ -1,9 +1,12 @@
-//! Reading one loma file.
+//! Reading, checking and rewriting one loma file.
 
-use std::io::{self, Read};
-use std::path::Path;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use ladera_ide::{Database, Diagnostic, File, MAX_FILE_SIZE, SyntaxError};
+use ladera_codegen::files::Staged;
+use ladera_ide::{Database, Diagnostic, Dialect, File, SyntaxError};
+use ladera_project::{Config, Projects, read_text, split_byte_order_mark};
 
 use crate::failure::{Failure, print_to_stderr};
 use crate::report;
@@ -15,10 +18,20 @@ pub(crate) struct Source {
 }
 
 impl Source {
+    /// The file's path from `base`, or its absolute path if it lies elsewhere.
+    pub(crate) fn path_from(&self, base: &Path) -> PathBuf {
+        let given = Path::new(self.file.path(&self.db));
+        let (Ok(path), Ok(base)) = (given.canonicalize(), base.canonicalize()) else {
+            return given.into();
+        };
+        path.strip_prefix(base).unwrap_or(&path).into()
+    }
+
     /// Reads a file for a command that compiles it. If it has errors, prints them to standard error
     /// and fails with status 1.
     pub(crate) fn load(path: &Path) -> Result<Source, Failure> {
-        let (source, mut diagnostics) = Source::check(path)?;
+        let input = Input::read(path, None, &Projects::default()).map_err(Failure::usage)?;
+        let (source, mut diagnostics) = input.check();
         diagnostics.retain(Diagnostic::is_error);
         if diagnostics.is_empty() {
             return Ok(source);
@@ -34,52 +47,78 @@ impl Source {
             source.file.path(&source.db)
         )))
     }
+}
 
-    /// Reads a file, or standard input for `-`, and finds its errors and warnings.
-    pub(crate) fn check(path: &Path) -> Result<(Source, Vec<Diagnostic>), Failure> {
-        let name = if path == "-" {
-            "<stdin>".into()
-        } else {
-            path.to_string_lossy()
+/// A file's text and settings.
+pub(crate) struct Input {
+    /// `None` for standard input.
+    path: Option<PathBuf>,
+    /// What messages call it.
+    pub(crate) name: String,
+    pub(crate) dialect: Dialect,
+    pub(crate) config: Arc<Config>,
+    pub(crate) byte_order_mark: String,
+    /// The rest of the text; `None` if it is past the size limit.
+    pub(crate) text: Option<String>,
+}
+
+impl Input {
+    /// Reads a file, or standard input for `-`.
+    pub(crate) fn read(
+        path: &Path,
+        stdin_name: Option<&Path>,
+        projects: &Projects,
+    ) -> Result<Input, String> {
+        let path = Some(path).filter(|path| *path != "-");
+        let named = path.or(stdin_name).unwrap_or("<stdin>".as_ref());
+        let name = named.to_string_lossy().into_owned();
+        let config = projects
+            .config_for(named)
+            .map_err(|error| error.to_string())?;
+        let text = match path {
+            Some(path) => std::fs::File::open(path).and_then(read_text),
+            None => read_text(io::stdin()),
         };
-        let text =
-            read(path).map_err(|error| Failure::usage(format!("cannot read {name}: {error}")))?;
+        let mut text = text.map_err(|error| format!("cannot read {name}: {error}"))?;
+        let take_mark = |text: &mut String| {
+            let length = split_byte_order_mark(text).0.len();
+            text.drain(..length).collect()
+        };
+        Ok(Input {
+            path: path.map(Path::to_path_buf),
+            name,
+            dialect: config.dialect(named),
+            config,
+            byte_order_mark: text.as_mut().map(take_mark).unwrap_or_default(),
+            text,
+        })
+    }
+
+    /// Finds the errors and warnings, before any lint levels apply.
+    pub(crate) fn check(&self) -> (Source, Vec<Diagnostic>) {
         let mut db = Database::new();
-        let content = text.as_deref().unwrap_or_default();
-        // Editors do not count the byte-order mark as a column.
-        let file = File::new(
-            &mut db,
-            &name,
-            content.strip_prefix('\u{feff}').unwrap_or(content),
-        );
-        let diagnostics = match text {
+        let text = self.text.as_deref().unwrap_or_default();
+        let file = File::with_dialect(&mut db, &self.name, text, self.dialect);
+        let diagnostics = match self.text {
             Some(_) => ladera_ide::diagnostics(&db, file),
             None => vec![Diagnostic::from(&SyntaxError::file_too_large())],
         };
-        Ok((Source { db, file }, diagnostics))
+        (Source { db, file }, diagnostics)
     }
-}
 
-/// The text, or `None` if it is past the size limit.
-fn read(path: &Path) -> io::Result<Option<String>> {
-    let input: Box<dyn Read> = if path == "-" {
-        Box::new(io::stdin())
-    } else {
-        Box::new(std::fs::File::open(path)?)
-    };
-    let mut bytes = Vec::new();
-    if input
-        .take(MAX_FILE_SIZE as u64 + 1)
-        .read_to_end(&mut bytes)?
-        > MAX_FILE_SIZE
-    {
-        return Ok(None);
+    /// Replaces the file with the present text, atomically.
+    pub(crate) fn save(&self) -> Result<(), String> {
+        let (Some(path), Some(text)) = (&self.path, &self.text) else {
+            return Ok(());
+        };
+        if path
+            .metadata()
+            .is_ok_and(|file| file.permissions().readonly())
+        {
+            return Err(format!("cannot write {}: it is read-only", self.name));
+        }
+        Staged::new(path, |to| write!(to, "{}{text}", self.byte_order_mark))
+            .and_then(Staged::commit)
+            .map_err(|error| error.to_string())
     }
-    String::from_utf8(bytes).map(Some).map_err(|error| {
-        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-        let line = 1 + valid.iter().filter(|&&byte| byte == b'\n').count();
-        io::Error::other(format!(
-            "line {line} is not UTF-8; save the file in that encoding"
-        ))
-    })
 }
