@@ -17,6 +17,7 @@ enum { LM_MOST_CHUNKS = 48 };
 typedef struct {
     lm_page_entry *table;
     size_t mask, count;
+    int shift; /* Leaves as many high bits of a hash as index the table. */
     lm_block entries, filled;       /* The table, and the positions in it that are in use. */
     lm_block chunks[LM_MOST_CHUNKS]; /* Pages are cut from these, and never move. */
     size_t chunk, chunk_used;
@@ -38,7 +39,7 @@ typedef struct lm_context {
     lm_pages sums[LM_SUM_TYPES];
     size_t held;
     int32_t threads;
-    _Bool failed;
+    _Bool failed, has_peers; /* Peers are the other threads of a launch. */
     char message[LM_MESSAGE_SIZE];
 } lm_context;
 

@@ -57,46 +57,54 @@ LM_ACCESS_BY_ADDRESS(i32, +)
 LM_ACCESS_BY_ADDRESS(f32, +)
 LM_ACCESS_BY_ADDRESS(f64, +)
 
-/* What several threads may add to is deferred: each thread sums in pages of its own, which are
- * added to the real cells at the end of the launch. */
+/* What several threads may add to is `shared`. Each of them then sums in pages of its own, which
+ * are added to the real cells at the end of the launch. */
 enum { LM_SUM_SPAN = 2048 };
 
+#define LM_DEFERS (shared && cx->has_peers)
+
 /* Sums are of type `Sum`, which for ints is unsigned so that it wraps. */
-#define LM_SUMS(T, Sum, Sums)                                                                           \
-    LM_INLINE lm_v##T lm_plus_##T(lm_v##T a, lm_v##T b) { return (lm_v##T)((Sums)a + (Sums)b); }         \
-    LM_INLINE lm_v##T lm_active_##T(lm_v##T v, lm_vbool m) { return lm_select_##T(m, v, (lm_v##T){0}); } \
-    LM_INLINE Sum *lm_sum_cell_##T(lm_context *cx, _Bool deferred, uintptr_t address) {                 \
-        if (!deferred) return (Sum *)address;                                                           \
-        return (Sum *)lm_private_cell(cx, &cx->sums[LM_SUMS_##T], address, LM_SUM_SPAN, 1);             \
-    }                                                                                                   \
-    LM_INLINE void lm_add_to_one_##T(lm_context *cx, _Bool deferred, char *p, lm_v##T v) {              \
-        *lm_sum_cell_##T(cx, deferred, (uintptr_t)p) += (Sum)lm_sum_##T(v);                             \
-    }                                                                                                   \
-    LM_SHARED void lm_add_at_##T(lm_context *cx, _Bool deferred, lm_vaddress at, lm_v##T v, lm_vbool m) { \
-        LM_FOR_ACTIVE(lane, m) *lm_sum_cell_##T(cx, deferred, at[lane]) += (Sum)v[lane];                \
-    }                                                                                                   \
-    LM_INLINE void lm_add_strided_##T(lm_context *cx, _Bool deferred, char *p, ptrdiff_t step,          \
-                                      lm_v##T v, lm_vbool m) {                                          \
-        uintptr_t first = (uintptr_t)p, last = first + (uintptr_t)step * (LM_W - 1);                    \
-        if (deferred && LM_UNLIKELY(first / LM_SUM_SPAN != last / LM_SUM_SPAN || first < LM_SUM_SPAN)) { \
-            lm_add_at_##T(cx, 1, first + lm_offsets(lm_iota(), step), v, m);                            \
-        } else {                                                                                        \
-            Sum *cell = lm_sum_cell_##T(cx, deferred, first);                                           \
-            lm_store_strided_##T(cell, step, lm_plus_##T(lm_load_strided_##T(cell, step, m), v), m);    \
-        }                                                                                               \
-    }                                                                                                   \
-    /* A zero may stand for an address outside the array, so it is not added. */                        \
-    LM_SHARED void lm_merge_##T(const lm_pages *sums, unsigned worker, unsigned workers) {              \
-        for (size_t n = 0; n < sums->count; n++) {                                                      \
-            lm_page_entry entry = *lm_nth_entry(sums, n);                                               \
-            if (entry.key % workers != worker) continue;                                                \
-            for (size_t at = 0; at < LM_SUM_SPAN; at += sizeof(lm_v##T)) {                              \
-                lm_v##T v = *(lm_v##T *)(entry.page + at);                                              \
-                lm_vbool m = lm_vne_##T(v, (lm_v##T){0});                                               \
-                char *cells = (char *)(entry.key * LM_SUM_SPAN + at);                                   \
-                if (lm_any(m)) lm_store_##T(cells, lm_plus_##T(lm_load_##T(cells, m), v), m);           \
-            }                                                                                           \
-        }                                                                                               \
+#define LM_SUMS(T, Sum, Sums)                                                                                     \
+    LM_INLINE lm_v##T lm_plus_##T(lm_v##T a, lm_v##T b) { return (lm_v##T)((Sums)a + (Sums)b); }                  \
+    LM_INLINE lm_v##T lm_active_##T(lm_v##T v, lm_vbool m) { return lm_select_##T(m, v, (lm_v##T){0}); }          \
+    LM_INLINE Sum *lm_sum_cell_##T(lm_context *cx, _Bool defers, uintptr_t address) {                             \
+        if (!defers) return (Sum *)address;                                                                       \
+        return (Sum *)lm_private_cell(cx, &cx->sums[LM_SUMS_##T], address, LM_SUM_SPAN, 1);                       \
+    }                                                                                                             \
+    LM_INLINE void lm_add_to_one_##T(lm_context *cx, _Bool shared, char *p, lm_v##T v) {                          \
+        *lm_sum_cell_##T(cx, LM_DEFERS, (uintptr_t)p) += (Sum)lm_sum_##T(v);                                      \
+    }                                                                                                             \
+    LM_SHARED void lm_add_at_##T(lm_context *cx, _Bool shared, lm_vaddress at, lm_v##T v, lm_vbool m) {           \
+        LM_FOR_ACTIVE(lane, m) *lm_sum_cell_##T(cx, LM_DEFERS, at[lane]) += (Sum)v[lane];                         \
+    }                                                                                                             \
+    LM_SHARED void lm_add_gathered_##T(lm_context *cx, _Bool shared, char *p, lm_vi32 index,                      \
+                                       ptrdiff_t stride, lm_v##T v, lm_vbool m) {                                 \
+        if (!LM_DEFERS) LM_FOR_ACTIVE(lane, m) LM_AT(Sum, index[lane], stride) += (Sum)v[lane];                   \
+        else LM_FOR_ACTIVE(lane, m) *lm_sum_cell_##T(cx, 1, (uintptr_t)p + index[lane] * stride) += (Sum)v[lane]; \
+    }                                                                                                             \
+    LM_INLINE void lm_add_strided_##T(lm_context *cx, _Bool shared, char *p, ptrdiff_t step,                      \
+                                      lm_v##T v, lm_vbool m) {                                                    \
+        uintptr_t first = (uintptr_t)p, last = first + (uintptr_t)step * (LM_W - 1);                              \
+        _Bool leaves_page = first / LM_SUM_SPAN != last / LM_SUM_SPAN || first < LM_SUM_SPAN;                     \
+        if (LM_DEFERS && LM_UNLIKELY(leaves_page)) {                                                              \
+            lm_add_gathered_##T(cx, shared, p, lm_iota(), step, v, m);                                            \
+        } else {                                                                                                  \
+            Sum *cells = lm_sum_cell_##T(cx, LM_DEFERS, first);                                                   \
+            lm_store_strided_##T(cells, step, lm_plus_##T(lm_load_strided_##T(cells, step, m), v), m);            \
+        }                                                                                                         \
+    }                                                                                                             \
+    /* A zero may stand for an address outside the array, so it is not added. */                                  \
+    LM_SHARED void lm_merge_##T(const lm_pages *sums, unsigned worker, unsigned workers) {                        \
+        for (size_t n = 0; n < sums->count; n++) {                                                                \
+            lm_page_entry entry = *lm_nth_entry(sums, n);                                                         \
+            if (entry.key % workers != worker) continue;                                                          \
+            for (size_t at = 0; at < LM_SUM_SPAN; at += sizeof(lm_v##T)) {                                        \
+                lm_v##T v = *(lm_v##T *)(entry.page + at);                                                        \
+                lm_vbool m = lm_vne_##T(v, (lm_v##T){0});                                                         \
+                char *cells = (char *)(entry.key * LM_SUM_SPAN + at);                                             \
+                if (lm_any(m)) lm_store_##T(cells, lm_plus_##T(lm_load_##T(cells, m), v), m);                     \
+            }                                                                                                     \
+        }                                                                                                         \
     }
 LM_SUMS(i32, uint32_t, lm_vu32)
 LM_SUMS(f32, float, lm_vf32)

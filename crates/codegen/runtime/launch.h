@@ -51,20 +51,15 @@ enum {
     LM_CHUNKS_PER_WORKER = 16,               /* Dealt in turn, which evens out uneven items. */
 };
 
-static void lm_run_share(lm_context *cx, const lm_kernel *kernel, const void *captured, lm_share share) {
+LM_SHARED void lm_run_share(lm_context *cx, const lm_kernel *kernel, const void *captured, lm_share share) {
+    cx->has_peers = 1;
+    if (setjmp(cx->escape)) {
+        cx->failed = 1;
+        return;
+    }
     for (int k = 0; k < LM_SUM_TYPES; k++)
         if (kernel->merges[k]) lm_clear_pages(cx, &cx->sums[k]);
     kernel->task(cx, captured, share);
-}
-
-static void lm_merge_sums(const lm_context *cx, const lm_kernel *kernel, unsigned worker, unsigned workers) {
-    for (int k = 0; k < LM_SUM_TYPES; k++)
-        if (kernel->merges[k]) kernel->merges[k](&cx->sums[k], worker, workers);
-}
-
-LM_SHARED void lm_try_share(lm_context *cx, const lm_kernel *kernel, const void *captured, lm_share share) {
-    if (setjmp(cx->escape)) cx->failed = 1;
-    else lm_run_share(cx, kernel, captured, share);
 }
 
 static void lm_launch(lm_context *cx, const lm_kernel *kernel, const void *captured, int64_t total, _Bool serial) {
@@ -77,8 +72,8 @@ static void lm_launch(lm_context *cx, const lm_kernel *kernel, const void *captu
         if (wanted > LM_MOST_WORKERS) wanted = LM_MOST_WORKERS;
     }
     if (wanted <= 1) {
-        lm_run_share(cx, kernel, captured, (lm_share){0, total, total, total});
-        lm_merge_sums(cx, kernel, 0, 1);
+        cx->has_peers = 0;
+        kernel->task(cx, captured, (lm_share){0, total, total, total});
         return;
     }
 
@@ -93,12 +88,13 @@ static void lm_launch(lm_context *cx, const lm_kernel *kernel, const void *captu
             int worker = omp_get_thread_num(), workers = omp_get_num_threads();
             int64_t chunks = (int64_t)workers * LM_CHUNKS_PER_WORKER;
             int64_t chunk = (vectors + chunks - 1) / chunks * LM_W;
-            lm_try_share(contexts[worker], kernel, captured, (lm_share){worker * chunk, chunk, workers * chunk, total});
+            lm_run_share(contexts[worker], kernel, captured, (lm_share){worker * chunk, chunk, workers * chunk, total});
 #ifdef _OPENMP
 #pragma omp barrier
 #endif
             for (int other = 0; other < workers && !contexts[other]->failed; other++)
-                lm_merge_sums(contexts[other], kernel, (unsigned)worker, (unsigned)workers);
+                for (int k = 0; k < LM_SUM_TYPES; k++)
+                    if (kernel->merges[k]) kernel->merges[k](&contexts[other]->sums[k], (unsigned)worker, (unsigned)workers);
         }
     }
     _Bool failed = acquired < wanted;

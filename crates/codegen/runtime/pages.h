@@ -2,7 +2,7 @@
  * a copy is wanted but no length is known, and it grows with the cells that are touched. */
 
 LM_INLINE lm_page_entry *lm_home_entry(const lm_pages *pages, uintptr_t key) {
-    return &pages->table[(key * 0x9e3779b97f4a7c15u >> 32) & pages->mask];
+    return &pages->table[key * UINT64_C(0x9e3779b97f4a7c15) >> pages->shift];
 }
 
 /* The entry that has the key, or the free one where it belongs. */
@@ -25,6 +25,7 @@ LM_RARE void lm_grow_table(lm_context *cx, lm_pages *pages) {
     pages->entries = entries;
     pages->table = (lm_page_entry *)entries.data;
     pages->mask = capacity - 1;
+    pages->shift = 64 - __builtin_ctzll(capacity);
     size_t *filled = (size_t *)pages->filled.data;
     for (size_t n = 0; n < pages->count; n++) {
         lm_page_entry moved = ((lm_page_entry *)old.data)[filled[n]];

@@ -78,6 +78,11 @@ impl Builder {
         }
     }
 
+    /// The types of a function that was edited in place.
+    pub(crate) fn into_vars(self) -> Vec<Type> {
+        self.vars
+    }
+
     pub fn append(&mut self, insts: impl IntoIterator<Item = Inst>) {
         self.insts.extend(insts);
     }

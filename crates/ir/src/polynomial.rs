@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::{Function, Op, Operator, Type, Value, Var};
+use crate::{Builder, Function, Op, Operator, Type, Value, Var};
 
 /// Sorted factors.
 type Monomial = SmallVec<[Var; 3]>;
@@ -75,6 +75,17 @@ impl Polynomial {
             rest.remove(monomial.iter().position(|&factor| factor == var)?);
             Some((rest, coefficient))
         }))
+    }
+
+    pub(crate) fn emit(&self, builder: &mut Builder) -> Value {
+        self.0
+            .iter()
+            .fold(0.into(), |sum, (monomial, &coefficient)| {
+                let times =
+                    |product, &factor: &Var| builder.math(Operator::Mul, &[product, factor.into()]);
+                let term = monomial.iter().fold(coefficient.into(), times);
+                builder.math(Operator::Add, &[sum, term])
+            })
     }
 
     fn is_small(&self) -> bool {

@@ -171,6 +171,24 @@ fn a_counter_that_could_wrap_past_its_bound_is_not_counted() {
 }
 
 #[test]
+fn terms_that_cancel_go() {
+    check(
+        &[Cancel, Simplify, DeadCode],
+        "fn f(i: i32, w: i32) {
+            row: i32 = div i, w; start: i32 = mul row, w; column: i32 = sub i, start
+            above: i32 = sub row, 1; start_above: i32 = mul w, above; index: i32 = add start_above, column
+            yield index
+        }",
+        expect![[r#"
+            fn f(v0: i32, v1: i32) {
+                v2: i32 = sub v0, v1
+                yield v2
+            }
+        "#]],
+    );
+}
+
+#[test]
 fn dead_code_goes_but_its_checks_stay() {
     check(
         &[DeadCode],

@@ -145,15 +145,15 @@ impl Body<'_, '_> {
             format!("cx, {}", u8::from(view.form.deferred)),
             view.start(),
         );
-        self.line(match view.form.spread {
+        self.line(match &view.form.spread {
+            Spread::Gather(index, stride) => {
+                format!("lm_add_gathered_{ty}({to}, {start}, {index}, {stride}, {term}, {mask});")
+            }
             Spread::Step(0) => format!("lm_add_to_one_{ty}({to}, {start}, {active});"),
             Spread::Step(step) => {
                 format!("lm_add_strided_{ty}({to}, {start}, {step}, {term}, {mask});")
             }
-            _ => format!(
-                "lm_add_at_{ty}({to}, {}, {term}, {mask});",
-                view.addresses()
-            ),
+            Spread::Scattered => format!("lm_add_at_{ty}({to}, {start}, {term}, {mask});"),
         });
     }
 

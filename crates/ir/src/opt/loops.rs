@@ -29,10 +29,7 @@ pub(super) fn run(mut function: Function) -> Function {
         }
         block.insts = pass.builder.close(Vec::new(), Vec::new()).insts;
     });
-    function.vars = pass
-        .builder
-        .finish(String::new(), Vec::new(), Vec::new())
-        .vars;
+    function.vars = pass.builder.into_vars();
     function
 }
 

@@ -2,6 +2,7 @@
 //! affects neither.
 
 mod algebra;
+mod cancel;
 mod copies;
 mod dead_code;
 mod loops;
@@ -23,6 +24,8 @@ pub enum Pass {
     Promote,
     /// Hoists invariants, derives counters from the trip number, and counts trips.
     Loops,
+    /// Drops the terms of an int sum that cancel.
+    Cancel,
     DeadCode,
 }
 
@@ -35,6 +38,7 @@ impl Pass {
             Pass::Simplify => simplify::run(module, &function, false),
             Pass::Promote => promote::run(function),
             Pass::Loops => loops::run(function),
+            Pass::Cancel => cancel::run(function),
             Pass::DeadCode => dead_code::run(module, function),
         };
         debug_assert_eq!(verify(module, &function), Ok(()), "after {self:?}");
@@ -47,7 +51,7 @@ pub fn optimize(module: &Module, mut function: Function) -> Function {
     use Pass::*;
     debug_assert_eq!(verify(module, &function), Ok(()), "before any pass");
     let run = |function, pass: &Pass| pass.run(module, function);
-    function = [Copies, Inline, Promote, Simplify, DeadCode]
+    function = [Copies, Inline, Promote, Cancel, Simplify, DeadCode]
         .iter()
         .fold(function, run);
     // Counting a loop can unroll it, which makes indices constant, and so on for the loop around.
