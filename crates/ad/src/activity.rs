@@ -136,7 +136,9 @@ impl Flow<'_> {
             }
             Op::Call(_) => self.add_call(module, inst),
             Op::Alloc | Op::Index | Op::Lookup | Op::Length | Op::Check | Op::Assert(_) => {}
-            Op::Copy | Op::Derive(..) => unreachable!("only optimised code is differentiated"),
+            Op::Choose | Op::Copy | Op::Derive(..) => {
+                unreachable!("only optimised code is differentiated")
+            }
         }
     }
 

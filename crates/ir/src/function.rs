@@ -193,6 +193,9 @@ pub enum Op {
     Alloc,
     /// `(buffer, i)`: the view without its first axis. Unchecked, so it follows its `Check`.
     Index,
+    /// `(selector, indices..., buffers...)`: the buffer at that position, under as many of the
+    /// last indices as leave the result's axes. The optimiser removes these first of all.
+    Choose,
     /// `(buffer)`: the length of the first axis, or -1 if the host did not say.
     Length,
     /// `(i, length)`: fails unless `i` is below `length`, both taken as unsigned.

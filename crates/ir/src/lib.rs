@@ -3,8 +3,8 @@
 //! Three invariants keep every pass small:
 //!
 //! - A function calls only functions that precede it in its [`Module`].
-//! - Only scalars are yielded or returned, so each buffer has one root, known statically: a
-//!   parameter or an `alloc`.
+//! - Only scalars are yielded or returned, so in optimised code each view has one root, known
+//!   statically: a parameter or an `alloc`.
 //! - No pass swaps the arms of an `if`. Vector code runs them in order, and a tape relies on that.
 
 mod builder;

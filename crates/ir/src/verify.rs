@@ -96,6 +96,16 @@ impl Verifier<'_> {
             (Op::Index, [Type::Buffer(element, axes), Type::I32], [view], []) => {
                 !axes.is_empty() && *view == Type::Buffer(*element, axes[1..].into())
             }
+            (Op::Choose, [Type::I32, rest @ ..], [view @ Type::Buffer(..)], []) => {
+                let (indices, buffers) = rest.split_at(rest.partition_point(|ty| *ty == Type::I32));
+                let leads_to_view = |ty: &Type| {
+                    matches!(ty, Type::Buffer(..))
+                        && ty.element() == view.element()
+                        && ty.axes().ends_with(view.axes())
+                        && ty.axes().len() <= view.axes().len() + indices.len()
+                };
+                !buffers.is_empty() && buffers.iter().all(leads_to_view)
+            }
             (Op::Length, [buffer], [Type::I32], []) => !buffer.axes().is_empty(),
             (Op::Check, [Type::I32, Type::I32], [], []) => true,
             (Op::Assert(_), [Type::BOOL], [], []) => true,

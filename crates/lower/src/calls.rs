@@ -10,16 +10,6 @@ use crate::function::Context;
 use crate::places::Place;
 use crate::types::{buffer_type, is_by_value};
 
-/// One leaf of an argument.
-enum Passed {
-    Copied(Value),
-    Shared {
-        place: Place,
-        leaf: usize,
-        direction: Direction,
-    },
-}
-
 impl Context<'_, '_> {
     /// Gives the result, which has no leaves if there is none.
     pub(crate) fn call(&mut self, call: ExprId, args: &[ExprId]) -> Place {
@@ -48,7 +38,8 @@ impl Context<'_, '_> {
             Intrinsic::MakeDual => return args.iter().map(|&arg| self.number(arg)).collect(),
             Intrinsic::AtomicAdd => {
                 let (place, term) = (self.place(args[0]), self.number(args[1]));
-                self.write(Op::Accumulate, &place, place.leaves.start, term);
+                let cell = self.view(&place, place.leaves.start);
+                self.builder.effect(Op::Accumulate, &[cell, term]);
                 return Vec::new();
             }
         };
@@ -60,77 +51,45 @@ impl Context<'_, '_> {
     fn call_function(&mut self, call: ExprId, item: Item, args: &[ExprId]) -> Vec<Value> {
         let (db, lowered) = (self.lowerer.db, self.lowerer.lowered[&item]);
         let (signature, mut passed) = (signature(db, item), Vec::new());
+        // The leaves passed by reference. `None` stands for all that the caller was given so.
+        let (mut read, mut written) = (BTreeSet::new(), BTreeSet::new());
         for (param, &arg) in signature.params.iter().zip(args) {
-            let (mut copies, place) = match is_by_value(param) {
+            let (mut leaves, place) = match is_by_value(param) {
                 true => self.evaluate(arg),
                 false => (Vec::new(), Some(self.place(arg))),
             };
-            copies.resize(self.count_leaves(&param.ty), None);
-            passed.extend(copies.into_iter().enumerate().filter_map(|(offset, copy)| {
-                copy.map(Passed::Copied).or_else(|| {
-                    let (place, direction) = (place.clone()?, param.direction);
-                    Some(Passed::Shared {
-                        leaf: place.leaves.start + offset,
-                        place,
-                        direction,
-                    })
-                })
-            }));
+            if let Some(place) = place {
+                leaves.resize(place.leaves.len(), None);
+                let shared = if param.direction == Direction::In {
+                    &mut read
+                } else {
+                    &mut written
+                };
+                for (value, leaf) in leaves.iter_mut().zip(place.leaves.clone()) {
+                    value.get_or_insert_with(|| {
+                        shared.insert((self.may_alias.get(leaf) != Some(&true)).then_some(leaf));
+                        self.view(&place, leaf)
+                    });
+                }
+            }
+            passed.extend(leaves.into_iter().flatten());
         }
 
         self.point_at(self.body.expr_range(call));
-        let result = self.lowerer.types.leaves(db, &signature.result);
-        let array = |leaf| Some(buffer_type(leaf)).filter(|ty| !ty.axes().is_empty());
-        let arrays: Vec<_> = result
-            .iter()
-            .map(|leaf| Some(self.builder.alloc(array(leaf)?)))
-            .collect();
-        let shared = passed.iter().filter_map(|passed| match passed {
-            Passed::Shared { leaf, .. } => Some(*leaf),
-            Passed::Copied(_) => None,
-        });
-        let scalars = self.for_each_binding(&shared.collect::<Vec<_>>(), &mut |this| {
-            let value = |passed: &Passed| match passed {
-                Passed::Copied(value) => *value,
-                Passed::Shared { place, leaf, .. } => this.view(place, *leaf),
-            };
-            let args: Vec<Value> = passed
-                .iter()
-                .map(value)
-                .chain(arrays.iter().flatten().copied())
-                .collect();
-            let callee = if this.may_overlap(&passed) {
-                lowered.overlapping
-            } else {
-                lowered.plain
-            };
-            let scalars = result.iter().filter(|leaf| leaf.axes.is_empty());
-            let types = scalars.map(|leaf| Type::Scalar(leaf.element));
-            this.builder
-                .emit(Op::Call(callee), &args, types, Vec::new())
-        });
-        let mut scalars = scalars.into_iter();
-        arrays
-            .into_iter()
-            .filter_map(|array| array.or_else(|| scalars.next()))
-            .collect()
-    }
-
-    /// Whether an `Out` argument may share memory with an `In` one.
-    fn may_overlap(&mut self, passed: &[Passed]) -> bool {
-        // `None` stands for all that the caller was given by reference.
-        let mut memory = |wanted: Direction| {
-            let origin = |passed: &Passed| match *passed {
-                Passed::Shared {
-                    leaf, direction, ..
-                } if direction == wanted => {
-                    let leaf = self.bound(leaf).0;
-                    Some((self.may_alias.get(leaf) != Some(&true)).then_some(leaf))
-                }
-                _ => None,
-            };
-            passed.iter().filter_map(origin).collect::<BTreeSet<_>>()
+        let (mut results, mut scalars) = (Vec::new(), Vec::new());
+        for leaf in self.lowerer.types.leaves(db, &signature.result) {
+            results.push(match leaf.axes.is_empty() {
+                true => Value::Var(*scalars.push_mut(self.builder.var(Type::Scalar(leaf.element)))),
+                false => *passed.push_mut(self.builder.alloc(buffer_type(&leaf))),
+            });
+        }
+        let callee = if read.is_disjoint(&written) {
+            lowered.plain
+        } else {
+            lowered.overlapping
         };
-        !memory(Direction::In).is_disjoint(&memory(Direction::Out))
+        self.builder
+            .define(Op::Call(callee), &passed, &scalars, Vec::new());
+        results
     }
 }

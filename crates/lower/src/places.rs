@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use ladera_hir::{ExprId, LocalId};
-use ladera_ir::{Op, Type, Value};
+use ladera_ir::{Op, Value};
 use ladera_typeck::Ty;
 
 use crate::function::Context;
@@ -52,66 +52,39 @@ impl Context<'_, '_> {
     }
 
     pub(crate) fn element(&mut self, mut array: Place, index: Value) -> Place {
-        let first = array.leaves.start;
-        self.for_each_binding(&[first], &mut |this| {
-            let view = this.view(&array, first);
-            this.builder.check(view, index);
-            Vec::new()
-        });
+        let view = self.view(&array, array.leaves.start);
+        self.builder.check(view, index);
         array.indices.push(index);
         array
     }
 
-    /// One leaf of a place. Call it inside [`Self::for_each_binding`].
+    /// One leaf of a place.
     pub(crate) fn view(&mut self, place: &Place, leaf: usize) -> Value {
-        let (leaf, outer) = self.bound(leaf);
-        let indices = outer.iter().chain(&place.indices);
-        indices.fold(self.leaves[leaf], |view, &index| {
-            self.builder.index(view, index)
-        })
-    }
-
-    /// How many axes a leaf has left in `place`; `None` if one of them has no fixed length.
-    fn rank(&self, place: &Place, leaf: usize) -> Option<usize> {
-        let ty = self.builder.ty(self.leaves[leaf]);
-        let axes = &ty.axes()[place.indices.len()..];
-        (!axes.contains(&None)).then_some(axes.len())
+        let whole = self.bound(leaf);
+        place
+            .indices
+            .iter()
+            .fold(whole, |view, &index| self.builder.index(view, index))
     }
 
     pub(crate) fn load(&mut self, place: &Place, leaf: usize) -> Value {
-        if self.builder.ty(self.leaves[leaf]).scalar().is_some() {
-            return self.leaves[leaf];
+        let view = self.view(place, leaf);
+        if self.builder.ty(view).scalar().is_some() {
+            view
+        } else {
+            self.builder.load(view)
         }
-        self.for_each_binding(&[leaf], &mut |this| {
-            let cell = this.view(place, leaf);
-            vec![this.builder.load(cell)]
-        })[0]
-    }
-
-    /// Does `op`, which is a store, a sum or a copy, to one leaf.
-    pub(crate) fn write(&mut self, op: Op, place: &Place, leaf: usize, value: Value) {
-        self.for_each_binding(&[leaf], &mut |this| {
-            let view = this.view(place, leaf);
-            this.builder.effect(op.clone(), &[view, value]);
-            Vec::new()
-        });
     }
 
     /// What each leaf holds now: a scalar or a private array. An unsized array is not copied.
     pub(crate) fn snapshot(&mut self, place: &Place) -> Vec<Option<Value>> {
-        let take = |leaf| {
-            if self.rank(place, leaf)? == 0 {
-                return Some(self.load(place, leaf));
+        let take = |leaf| match &self.builder.ty(self.leaves[leaf]).axes()[place.indices.len()..] {
+            [] => Some(self.load(place, leaf)),
+            axes if axes.contains(&None) => None,
+            _ => {
+                let view = self.view(place, leaf);
+                Some(self.builder.copy_of(view))
             }
-            let whole = self.builder.ty(self.leaves[leaf]);
-            let axes = whole.axes()[place.indices.len()..].into();
-            let copy = self.builder.alloc(Type::Buffer(whole.element()?, axes));
-            self.for_each_binding(&[leaf], &mut |this| {
-                let view = this.view(place, leaf);
-                this.builder.effect(Op::Copy, &[copy, view]);
-                Vec::new()
-            });
-            Some(copy)
         };
         place.leaves.clone().map(take).collect()
     }
@@ -124,7 +97,8 @@ impl Context<'_, '_> {
             } else {
                 Op::Copy
             };
-            self.write(op, place, leaf, value);
+            let view = self.view(place, leaf);
+            self.builder.effect(op, &[view, value]);
         }
     }
 }

@@ -1,13 +1,13 @@
 //! Classic loma's `a = b` for unsized arrays, which makes the parameter `a` mean `b` from then on.
 //!
-//! A view in the IR has one root. So a rebound array becomes an int that says which parameter it
-//! now is, and each use of it branches on that. The branches fold away where the int is known.
+//! A variable of the IR cannot hold a view. So a rebound array becomes an int that says which
+//! parameter it now is, and each use of it is a `choose`.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 
 use ladera_hir::{Expr, ExprId, LocalKind, Stmt};
-use ladera_ir::{Operator, Value};
+use ladera_ir::{Op, Operator, ScalarType, Type, Value};
 use ladera_typeck::Ty;
 
 use crate::function::Context;
@@ -20,17 +20,27 @@ struct Rebound {
     leaves: Range<usize>,
     /// The first leaves of the arrays that it may be, or be a row of.
     candidates: BTreeSet<usize>,
-    /// A cell with the candidate that it is now.
+    /// A cell with the position of the candidate that it is now.
     selector: Value,
-    /// Cells with the indices of the row.
+    /// Cells whose last ones hold the indices of the row.
     indices: Vec<Value>,
-    /// The candidate that the code being lowered assumes.
-    assumed: Option<usize>,
 }
 
 impl Rebinding {
-    fn holding(&self, leaf: usize) -> Option<usize> {
-        self.0.iter().position(|array| array.leaves.contains(&leaf))
+    fn holding(&self, leaf: usize) -> Option<&Rebound> {
+        self.0.iter().find(|array| array.leaves.contains(&leaf))
+    }
+
+    /// The leaves that `leaf` may mean, or be a row of.
+    fn candidates(&self, leaf: usize) -> Vec<usize> {
+        let Some(array) = self.holding(leaf) else {
+            return vec![leaf];
+        };
+        array
+            .candidates
+            .iter()
+            .map(|first| first + leaf - array.leaves.start)
+            .collect()
     }
 }
 
@@ -54,15 +64,7 @@ impl Context<'_, '_> {
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for &(to, from) in &flows {
-                let arrays = &self.rebinding;
-                let sources: Vec<usize> = match arrays.holding(from).map(|k| &arrays.0[k]) {
-                    Some(array) => array
-                        .candidates
-                        .iter()
-                        .map(|c| c + from - array.leaves.start)
-                        .collect(),
-                    None => vec![from],
-                };
+                let sources = self.rebinding.candidates(from);
                 for array in self
                     .rebinding
                     .0
@@ -75,6 +77,10 @@ impl Context<'_, '_> {
                 }
             }
         }
+        for array in &self.rebinding.0 {
+            let itself = array.candidates.range(..array.leaves.start).count() as i32;
+            self.builder.store(array.selector, itself.into());
+        }
     }
 
     fn make_rebindable(&mut self, leaves: Range<usize>) {
@@ -82,16 +88,14 @@ impl Context<'_, '_> {
             .map(|leaf| self.axes(leaf))
             .max()
             .unwrap_or(0);
-        let array = Rebound {
+        let depth = deepest - self.axes(leaves.start);
+        let mut cell = || self.builder.alloc(Type::cell(ScalarType::I32));
+        self.rebinding.0.push(Rebound {
             candidates: BTreeSet::from([leaves.start]),
-            selector: self.builder.cell_with((leaves.start as i32).into()),
-            indices: (0..deepest)
-                .map(|_| self.builder.cell_with(0.into()))
-                .collect(),
-            assumed: None,
+            selector: cell(),
+            indices: (0..depth).map(|_| cell()).collect(),
             leaves,
-        };
-        self.rebinding.0.push(array);
+        });
     }
 
     fn axes(&self, leaf: usize) -> usize {
@@ -139,80 +143,48 @@ impl Context<'_, '_> {
         arrays
     }
 
-    /// Lowers `body` once for each thing that the rebound arrays among `leaves` may be.
-    pub(crate) fn for_each_binding(
-        &mut self,
-        leaves: &[usize],
-        body: &mut dyn FnMut(&mut Self) -> Vec<Value>,
-    ) -> Vec<Value> {
-        let is_open = |array: &Rebound| {
-            array.assumed.is_none() && leaves.iter().any(|leaf| array.leaves.contains(leaf))
+    /// What a leaf means now.
+    pub(crate) fn bound(&mut self, leaf: usize) -> Value {
+        let Some(array) = self.rebinding.holding(leaf) else {
+            return self.leaves[leaf];
         };
-        let Some(k) = self.rebinding.0.iter().position(is_open) else {
-            return body(self);
-        };
-        let candidates: Vec<usize> = self.rebinding.0[k].candidates.iter().copied().collect();
-        let results = self.choose(k, &candidates, &mut |this| {
-            this.for_each_binding(leaves, body)
-        });
-        self.rebinding.0[k].assumed = None;
-        results
-    }
-
-    fn choose(
-        &mut self,
-        array: usize,
-        candidates: &[usize],
-        body: &mut dyn FnMut(&mut Self) -> Vec<Value>,
-    ) -> Vec<Value> {
-        if let &[only] = candidates {
-            self.rebinding.0[array].assumed = Some(only);
-            return body(self);
-        }
-        let (low, high) = candidates.split_at(candidates.len() / 2);
-        let selector = self.builder.load(self.rebinding.0[array].selector);
-        let is_low = self
-            .builder
-            .math(Operator::Lt, &[selector, (high[0] as i32).into()]);
-        self.branch(is_low, |this, is_low| {
-            this.choose(array, if is_low { low } else { high }, body)
-        })
-    }
-
-    /// The leaf that `leaf` now means, and the indices of its row.
-    pub(crate) fn bound(&mut self, leaf: usize) -> (usize, Vec<Value>) {
-        let Some(array) = self.rebinding.holding(leaf).map(|k| &self.rebinding.0[k]) else {
-            return (leaf, Vec::new());
-        };
-        let meant = array.assumed.expect("a binding is assumed") + leaf - array.leaves.start;
-        let cells = array.indices[..self.axes(meant) - self.axes(leaf)].to_vec();
-        (
-            meant,
-            cells
+        let cells = [&array.selector].into_iter().chain(&array.indices);
+        let mut args: Vec<Value> = cells.map(|&cell| self.builder.load(cell)).collect();
+        args.extend(
+            self.rebinding
+                .candidates(leaf)
                 .into_iter()
-                .map(|cell| self.builder.load(cell))
-                .collect(),
-        )
+                .map(|leaf| self.leaves[leaf]),
+        );
+        self.builder
+            .value(Op::Choose, &args, self.builder.ty(self.leaves[leaf]))
     }
 
     /// Makes the unsized arrays in `target` mean those in `source`.
     pub(crate) fn rebind(&mut self, target: &Place, source: &Place) {
-        for k in 0..self.rebinding.0.len() {
-            let array = &self.rebinding.0[k];
-            if !target.indices.is_empty() || !target.leaves.contains(&array.leaves.start) {
-                continue;
-            }
-            let cells = [&[array.selector], &array.indices[..]].concat();
+        let (arrays, builder) = (&self.rebinding, &mut self.builder);
+        let is_target = |array: &&Rebound| {
+            target.indices.is_empty() && target.leaves.contains(&array.leaves.start)
+        };
+        for array in arrays.0.iter().filter(is_target) {
             let from = source.leaves.start + array.leaves.start - target.leaves.start;
-            self.for_each_binding(&[from], &mut |this| {
-                let (meant, row) = this.bound(from);
-                let values = [&[(meant as i32).into()], &row[..], &source.indices].concat();
-                cells
-                    .iter()
-                    .zip(values)
-                    .for_each(|(&cell, value)| this.builder.store(cell, value));
-                Vec::new()
-            });
+            let (mut earlier, mut indices) = (0.into(), Vec::new());
+            if let Some(origin) = arrays.holding(from) {
+                earlier = builder.load(origin.selector);
+                indices.extend(origin.indices.iter().map(|&cell| builder.load(cell)));
+            }
+            indices.extend(&source.indices);
+            for (&cell, &index) in array.indices.iter().rev().zip(indices.iter().rev()) {
+                builder.store(cell, index);
+            }
+            // The two arrays number their candidates differently.
+            let mut selector = Value::from(0);
+            for (old, candidate) in arrays.candidates(from).into_iter().enumerate() {
+                let new = array.candidates.range(..candidate).count() as i32;
+                let was_chosen = builder.math(Operator::Eq, &[earlier, (old as i32).into()]);
+                selector = builder.math(Operator::Select, &[was_chosen, new.into(), selector]);
+            }
+            builder.store(array.selector, selector);
         }
     }
 }

@@ -179,7 +179,9 @@ impl<'u, 'm> Body<'u, 'm> {
             Op::If => self.branch(inst),
             Op::For(Order::Parallel) if can_launch => self.launch(inst),
             Op::While | Op::For(_) => self.repeat(inst),
-            Op::Copy | Op::Seed | Op::Derive(..) => unreachable!("only optimised code is emitted"),
+            Op::Choose | Op::Copy | Op::Seed | Op::Derive(..) => {
+                unreachable!("only optimised code is emitted")
+            }
         }
     }
 

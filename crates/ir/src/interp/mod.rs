@@ -130,6 +130,18 @@ impl Frame<'_> {
                 _ => Slot::Tape(Rc::default()),
             },
             Op::Index => Slot::Buffer(self.buffer(args[0]).row(self.count(args[1]) as usize)),
+            Op::Choose => {
+                let is_int = |arg: &Value| self.function.ty(*arg) == Type::I32;
+                let (ints, buffers) = args.split_at(args.partition_point(is_int));
+                let chosen = buffers[self.count(args[0]) as usize];
+                let depth = self.function.ty(chosen).axes().len() - ty().axes().len();
+                let row = |buffer: Buffer, &index| buffer.row(self.count(index) as usize);
+                Slot::Buffer(
+                    ints[ints.len() - depth..]
+                        .iter()
+                        .fold(self.buffer(chosen).clone(), row),
+                )
+            }
             Op::Length => Slot::Scalar(Scalar::I32(self.buffer(args[0]).length() as i32)),
             Op::Load => Slot::Scalar(self.buffer(args[0]).load()),
             Op::Lookup => match self.slot(args[0]) {

@@ -3,6 +3,7 @@
 
 mod algebra;
 mod cancel;
+mod choices;
 mod copies;
 mod dead_code;
 mod loops;
@@ -72,6 +73,7 @@ pub fn optimize(module: &Module, mut function: Function) -> Function {
 
 /// Optimises `function` and adds it to `module`, in pieces if it is very long.
 pub fn add_optimized(module: &mut Module, function: Function) -> FuncId {
+    let function = choices::run(module, function);
     let function = optimize(module, function);
     let function = outline::run(module, function);
     debug_assert_eq!(verify(module, &function), Ok(()), "after outlining");

@@ -20,9 +20,10 @@ pub use parse::parse;
 use crate::{Derivative, Fault, Op, Order};
 
 /// The instructions that carry nothing but their name.
-const NAMED: [(&str, Op); 19] = [
+const NAMED: [(&str, Op); 20] = [
     ("alloc", Op::Alloc),
     ("index", Op::Index),
+    ("choose", Op::Choose),
     ("length", Op::Length),
     ("check", Op::Check),
     ("assert.divisor", Op::Assert(Fault::DivisionByZero)),
