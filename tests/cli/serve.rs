@@ -1,126 +1,13 @@
 //! `lsp-cli serve`, driven over standard input and output.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::process::{Child, ChildStdin, ChildStdout};
+mod editor;
+mod features;
+mod workspace;
 
 use serde_json::{Value, json};
 
-use crate::support::{cli, deepest_program};
-
-const URI: &str = "file:///project/loma_code/a.py";
-
-struct Editor {
-    server: Child,
-    input: ChildStdin,
-    output: BufReader<ChildStdout>,
-    /// Notifications that came while an answer was awaited.
-    notifications: Vec<Value>,
-}
-
-impl Editor {
-    fn start(capabilities: Value) -> (Editor, Value) {
-        let mut server = cli().args(["serve", "--stdio"]).spawn().unwrap();
-        let (input, output) = (
-            server.stdin.take().unwrap(),
-            BufReader::new(server.stdout.take().unwrap()),
-        );
-        let mut editor = Editor {
-            server,
-            input,
-            output,
-            notifications: Vec::new(),
-        };
-        let answer = editor.request("initialize", json!({"capabilities": capabilities}));
-        editor.notify("initialized", json!({}));
-        (editor, answer["result"]["capabilities"].clone())
-    }
-
-    fn send(&mut self, body: &str) {
-        write!(self.input, "Content-Length: {}\r\n\r\n{body}", body.len()).unwrap();
-    }
-
-    fn receive(&mut self) -> Value {
-        let mut header = String::new();
-        while !header.ends_with("\r\n\r\n") {
-            assert_ne!(
-                self.output.read_line(&mut header).unwrap(),
-                0,
-                "the server has stopped"
-            );
-        }
-        let mut body = vec![
-            0;
-            header
-                .trim()
-                .strip_prefix("Content-Length: ")
-                .unwrap()
-                .parse()
-                .unwrap()
-        ];
-        self.output.read_exact(&mut body).unwrap();
-        serde_json::from_slice(&body).unwrap()
-    }
-
-    fn notify(&mut self, method: &str, params: Value) {
-        self.send(&json!({"jsonrpc": "2.0", "method": method, "params": params}).to_string());
-    }
-
-    fn request(&mut self, method: &str, params: Value) -> Value {
-        self.send(
-            &json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).to_string(),
-        );
-        self.answer()
-    }
-
-    fn answer(&mut self) -> Value {
-        loop {
-            match self.receive() {
-                message if message.get("method").is_some() => self.notifications.push(message),
-                answer => return answer,
-            }
-        }
-    }
-
-    fn open(&mut self, uri: &str, language: &str, text: &str) {
-        let document = json!({"uri": uri, "languageId": language, "version": 1, "text": text});
-        self.notify("textDocument/didOpen", json!({"textDocument": document}));
-    }
-
-    fn change(&mut self, version: usize, changes: Value) {
-        let params =
-            json!({"textDocument": {"uri": URI, "version": version}, "contentChanges": changes});
-        self.notify("textDocument/didChange", params);
-    }
-
-    /// The diagnostics of that version; `null` is the version of a closed document.
-    fn diagnostics(&mut self, version: Value) -> Value {
-        loop {
-            let message = self.notifications.pop().unwrap_or_else(|| self.receive());
-            assert_eq!(
-                message["method"], "textDocument/publishDiagnostics",
-                "{message}"
-            );
-            if message["params"]["version"] == version {
-                return message["params"]["diagnostics"].clone();
-            }
-        }
-    }
-
-    fn hover(&mut self, uri: &str, line: u32, character: u32) -> Value {
-        let params = json!({"textDocument": {"uri": uri}, "position": {"line": line, "character": character}});
-        self.request("textDocument/hover", params)["result"]["contents"]["value"].clone()
-    }
-
-    /// The exit status. Standard input stays open.
-    fn exit(mut self) -> Option<i32> {
-        self.notify("exit", Value::Null);
-        self.server.wait().unwrap().code()
-    }
-}
-
-fn range(line: usize, start: usize, end: usize) -> Value {
-    json!({"start": {"line": line, "character": start}, "end": {"line": line, "character": end}})
-}
+use self::editor::{Editor, URI, range};
+use crate::support::deepest_program;
 
 #[test]
 fn an_editing_session() {
@@ -143,11 +30,11 @@ fn an_editing_session() {
         json!([{"range": range(1, 12, 15), "text": ""}, {"range": range(0, 0, 0), "text": "\n"}]),
     );
     assert_eq!(editor.diagnostics(json!(2)), json!([]));
-    assert_eq!(editor.hover(URI, 2, 13), "```loma\nfloat\n```");
+    assert_eq!(editor.hover(URI, 2, 13), "float");
     let signature = "def d_f(x : In[float], _dx : Out[float], _dreturn : In[float])";
     assert_eq!(
         editor.hover(URI, 4, 1),
-        format!("```loma\n{signature}\n```\n\nReverse-mode derivative of `f`.")
+        format!("{signature}\n\nReverse-mode derivative of `f`.")
     );
     let hints = editor.request(
         "textDocument/inlayHint",
@@ -161,10 +48,7 @@ fn an_editing_session() {
 
     editor.change(3, json!([{"text": "def f(:\n"}]));
     assert_eq!(editor.diagnostics(json!(3))[0]["code"], "syntax-error");
-    editor.notify(
-        "textDocument/didClose",
-        json!({"textDocument": {"uri": URI}}),
-    );
+    editor.close(URI);
     assert_eq!(editor.diagnostics(Value::Null), json!([]));
     assert_eq!(
         editor.request("shutdown", json!({})),
@@ -224,10 +108,7 @@ fn other_python_is_left_alone() {
         .iter()
         .for_each(|(uri, language)| editor.open(uri, language, text));
     assert_eq!(editor.hover("file:///p/host.py", 1, 4), Value::Null);
-    assert_eq!(
-        editor.hover("file:///C:/a.loma", 1, 4),
-        "```loma\nx : In[int]\n```"
-    );
+    assert_eq!(editor.hover("file:///C:/a.loma", 1, 4), "x : In[int]");
     editor.request("shutdown", Value::Null);
     let mut published: Vec<_> = editor
         .notifications
@@ -259,7 +140,7 @@ fn a_bad_message_costs_only_itself() {
     let document =
         format!(r#"{{"uri": "{URI}", "languageId": "loma", "version": 1, "text": "{text}"}}"#);
     editor.send(&format!(r#"{{"jsonrpc": "2.0", "method": "textDocument/didOpen", "params": {{"textDocument": {document}}}}}"#));
-    assert_eq!(editor.hover(URI, 2, 4), "```loma\nx : In[int]\n```");
+    assert_eq!(editor.hover(URI, 2, 4), "x : In[int]");
     assert_eq!(editor.hover(URI, 999, 999), Value::Null);
     editor.exit();
 }

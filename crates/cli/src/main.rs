@@ -19,6 +19,10 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::failure::{Failure, print};
 
+/// Checking a file makes many small allocations, which this serves faster than the system's.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Check, differentiate and run loma programs.
 #[derive(Parser)]
 #[command(name = "lsp-cli", version)]

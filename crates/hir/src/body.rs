@@ -2,7 +2,7 @@
 
 use std::ops::Index;
 
-use crate::{Ident, Name, TextRange, TypeRef};
+use crate::{Ident, Name, TextRange, TextSize, TypeRef};
 
 macro_rules! arena {
     ($id:ident, $value:ty, $field:ident) => {
@@ -81,6 +81,13 @@ impl Body {
     /// Collect it, handle it in reverse with a loop, and recurse only into the other operands.
     pub fn spine(&self, expr: ExprId) -> impl Iterator<Item = ExprId> {
         std::iter::successors(Some(expr), |&expr| self[expr].first_operand())
+    }
+
+    /// Where the statement of the function's own block that holds `offset` starts.
+    pub fn outermost_start(&self, offset: TextSize) -> Option<TextSize> {
+        let start = |&stmt: &StmtId| self.stmt_range(stmt).start();
+        let before = self.top.partition_point(|stmt| start(stmt) <= offset);
+        self.top[..before].last().map(start)
     }
 
     /// The types in the declarations of locals.

@@ -6,13 +6,13 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use ladera_syntax::{Chunk, Document, Encoding, Splice};
+use ladera_syntax::{Chunk, Document, Encoding, Node, Splice};
 use salsa::Setter;
 
 use crate::links::{Changes, Links, Mention};
 use crate::lower::{Lowered, lower_chunk};
 use crate::scope::Scope;
-use crate::{Body, Db, Decl, Diagnostic, Extension, Name, TextRange, TextSize};
+use crate::{Body, Db, Decl, Diagnostic, Edit, Extension, Name, TextRange, TextSize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
@@ -93,8 +93,23 @@ pub struct Item {
 #[derive(Debug, PartialEq, Eq)]
 pub struct ItemSyntax {
     pub chunk: Arc<Chunk>,
+    /// Which of the chunk's statements this is.
+    pub(crate) index: usize,
     pub diagnostics: Vec<Diagnostic>,
     pub extensions: Vec<Extension>,
+}
+
+impl ItemSyntax {
+    /// `None` in a chunk of nothing but comments and blank lines.
+    pub fn node(&self) -> Option<Node<'_>> {
+        self.chunk.root().children().nth(self.index)
+    }
+
+    /// From the item's first token to its last.
+    pub fn range(&self) -> TextRange {
+        let range = self.node().map(Node::range);
+        self.chunk.trimmed(range.unwrap_or_default())
+    }
 }
 
 /// A place as messages name it: both numbers start at 1, and columns count characters.
@@ -300,6 +315,16 @@ impl Item {
             line: first_line(db, self) + position.line + 1,
             column: position.column + 1,
         }
+    }
+
+    /// The edit that puts `lines` above the statement of the function's own block that holds `offset`.
+    pub fn insert_above(self, db: &dyn Db, offset: TextSize, lines: &[String]) -> Option<Edit> {
+        let start = self.body(db).outermost_start(offset)?;
+        let new_line = self.syntax(db).chunk.new_line_at(start)?;
+        Some(Edit {
+            range: TextRange::empty(start),
+            text: lines.join(new_line) + new_line,
+        })
     }
 
     /// How many items come before this one in its file.

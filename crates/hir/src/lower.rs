@@ -30,6 +30,7 @@ impl Lowered {
     pub(crate) fn nothing(chunk: Arc<Chunk>) -> Self {
         let syntax = ItemSyntax {
             chunk,
+            index: 0,
             diagnostics: Vec::new(),
             extensions: Vec::new(),
         };
@@ -68,6 +69,7 @@ pub(crate) fn lower_chunk(chunk: &Arc<Chunk>, dialect: Dialect) -> Vec<Lowered> 
         } = lowering;
         let syntax = ItemSyntax {
             chunk: chunk.clone(),
+            index: items.len(),
             diagnostics,
             extensions,
         };

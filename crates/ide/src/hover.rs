@@ -1,226 +1,249 @@
-//! Hover: the type of any expression or variable, a function's or derivative's full signature, and a
-//! struct's fields.
+//! Hover: the type of any expression or variable, a function's or derivative's full signature, a
+//! struct's fields, and their documentation.
 
 use std::fmt::Write;
 
-use ladera_hir::{
-    Db, Decl, Expr, ExprId, File, Item, LocalId, LocalKind, TextRange, TextSize, TypeRef,
-    TypeRefKind,
-};
-use ladera_typeck::{
-    Callee, Conversion, Struct, Ty, find_function, infer, resolve_type, signature,
-};
+use ladera_hir::{Db, Decl, ExprId, File, Item, TextRange, TextSize};
+use ladera_typeck::{Callee, Conversion, Ty, infer, resolve_type, signature};
+
+use crate::docs::{Docs, docs};
+use crate::symbol::Symbol;
+use crate::words::Words;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Hover {
     pub range: TextRange,
     /// Loma source.
     pub code: String,
-    /// A sentence, with code between backticks.
-    pub note: Option<String>,
-}
-
-/// What can be hovered over.
-enum Target<'a> {
-    Function(Callee),
-    Class(Item),
-    Field(&'a str, &'a TypeRef),
-    Type(&'a TypeRef),
-    Local(LocalId),
-    Expr(ExprId),
+    pub docs: Docs,
 }
 
 /// Describes the innermost thing at `offset`. A cursor just after a name still means that name.
 pub fn hover(db: &dyn Db, file: File, offset: TextSize) -> Option<Hover> {
-    let (item, start, range, target) =
-        file.items_in(db, TextRange::empty(offset))
-            .find_map(|(item, start)| {
-                target_at(db, item, offset - start)
-                    .map(|(range, target)| (item, start, range, target))
-            })?;
-    let (code, note) = describe(db, item, target)?;
+    let words = Words::at(db, file, offset)?;
+    let (item, start) = (words.item, words.start);
+    let following = item
+        .syntax(db)
+        .chunk
+        .text()
+        .get((offset - start).into()..)?;
+    let is_operator = following.starts_with(|c| "+-*/<>=".contains(c));
+    if let Some(index) = words.name_at(offset).filter(|_| !is_operator) {
+        return name(&words, index);
+    }
+    let body = item.body(db);
+    let around = (body.exprs().map(|(id, _)| (id, body.expr_range(id))))
+        .filter(|(_, range)| range.contains(offset - start));
+    let (expr, range) = around.min_by_key(|(_, range)| range.len())?;
     Some(Hover {
         range: range + start,
-        code,
-        note,
+        code: known(db, infer(db, item).ty(expr))?,
+        docs: conversion(db, item, expr)
+            .map(Docs::note)
+            .unwrap_or_default(),
     })
 }
 
-fn target_at(db: &dyn Db, item: Item, offset: TextSize) -> Option<(TextRange, Target<'_>)> {
-    let mut best: Option<(TextRange, Target)> = None;
-    let following = item.syntax(db).chunk.text().get(usize::from(offset)..)?;
-    let points_back = !following.starts_with(|c| is_word(c) || "+-*/<>=".contains(c));
-    let mut offer = |range: TextRange, target| {
-        let ends_here =
-            points_back && range.end() == offset && item.text(db, range).ends_with(is_word);
-        if (range.contains(offset) || ends_here)
-            && best
-                .as_ref()
-                .is_none_or(|(other, _)| range.len() < other.len())
-        {
-            best = Some((range, target));
+fn known(db: &dyn Db, ty: &Ty) -> Option<String> {
+    (*ty != Ty::Error).then(|| ty.display(db))
+}
+
+fn conversion(db: &dyn Db, item: Item, expr: ExprId) -> Option<&'static str> {
+    match infer(db, item).conversion(expr)? {
+        Conversion::IntToFloat => Some("Converted to `float` here."),
+        Conversion::FloatToInt => Some("Converted to `int` here, towards zero."),
+        Conversion::TruthToIndex => None,
+    }
+}
+
+fn name(words: &Words, index: usize) -> Option<Hover> {
+    let (db, item, word) = (words.db, words.item, &words.list[index]);
+    let (symbol, own_range) = (words.symbol(index)?, word.range - words.start);
+    let (mut docs, mut ty) = (docs(db, symbol), words.type_of(index, symbol));
+    let code = match symbol {
+        Symbol::Function(callee) => function(db, callee)?,
+        Symbol::Local(..) | Symbol::Field(..) => {
+            let body = item.body(db);
+            let mut exprs = body.exprs().map(|(id, _)| id);
+            let expr = exprs.find(|&id| body.expr_range(id).end() == own_range.end());
+            let note = expr.and_then(|expr| conversion(db, item, expr));
+            docs.notes.extend(note.map(String::from));
+            let (shown, params) = (known(db, &ty)?, &signature(db, item).params);
+            match symbol {
+                Symbol::Local(_, id) if id.index() < params.len() => params[id.index()].display(db),
+                _ => format!("{} : {shown}", word.name()),
+            }
+        }
+        Symbol::Class(_) => definition(db, &ty)?,
+        Symbol::Builtin(builtin) => {
+            let written = item.decl(db).types().chain(item.body(db).types());
+            let mut layers = written.flat_map(|written| written.layers());
+            if let Some(layer) = layers.find(|layer| layer.range.start() == own_range.start()) {
+                ty = resolve_type(db, item.file(db), layer);
+            }
+            definition(db, &ty).unwrap_or_else(|| builtin.form.into())
         }
     };
-    let mut types = Vec::new();
-    match item.decl(db) {
-        Decl::Function(function) => {
-            offer(
-                function.ident.range,
-                Target::Function(Callee::Function(item)),
-            );
-            types.extend(
-                function
-                    .params
-                    .iter()
-                    .map(|param| &param.ty)
-                    .chain(&function.result),
-            );
-        }
-        Decl::Derivative(derivative) => {
-            let operator = TextRange::new(
-                derivative.ident.range.end(),
-                derivative.operand.range.start(),
-            );
-            offer(
-                derivative.ident.range,
-                Target::Function(Callee::Function(item)),
-            );
-            if let Some(operand) = find_function(db, item.file(db), &derivative.operand.name) {
-                offer(
-                    derivative.operand.range,
-                    Target::Function(Callee::Function(operand)),
-                );
-            }
-            offer(
-                derivative.ident.range.cover(operator),
-                Target::Function(Callee::Function(item)),
-            );
-        }
-        Decl::Class(class) => {
-            offer(class.ident.range, Target::Class(item));
-            for field in &class.fields {
-                offer(
-                    field.ident.range,
-                    Target::Field(&field.ident.name, &field.ty),
-                );
-                types.push(&field.ty);
-            }
-        }
-        Decl::Other(_) => {}
-    }
-    let body = item.body(db);
-    for (id, local) in body.locals() {
-        offer(local.ident.range, Target::Local(id));
-        if let LocalKind::Declared(ty) = &local.kind {
-            types.push(ty);
-        }
-    }
-    while let Some(ty) = types.pop() {
-        offer(ty.range, Target::Type(ty));
-        if let TypeRefKind::Array(inner, _) | TypeRefKind::Diff(inner) = &ty.kind {
-            types.push(inner);
-        }
-    }
-    for (id, expr) in body.exprs() {
-        match expr {
-            Expr::Field { field, .. } => offer(field.range, Target::Expr(id)),
-            Expr::Call { callee: name, .. } => {
-                infer(db, item)
-                    .callee(id)
-                    .into_iter()
-                    .for_each(|callee| offer(name.range, Target::Function(callee)));
-            }
-            _ => {}
-        }
-        offer(body.expr_range(id), Target::Expr(id));
-    }
-    best
+    let range = word.range;
+    Some(Hover { range, code, docs })
 }
 
-fn is_word(character: char) -> bool {
-    character.is_alphanumeric() || character == '_'
-}
-
-fn describe(db: &dyn Db, item: Item, target: Target) -> Option<(String, Option<String>)> {
-    let known = |ty: &Ty| (*ty != Ty::Error).then(|| ty.display(db));
-    let code = match target {
-        Target::Function(callee) => return function(db, callee),
-        Target::Class(class) => fields(
-            db,
-            Struct {
-                class: Some(class),
-                order: 0,
-            },
-        ),
-        Target::Field(name, ty) => {
-            format!("{name} : {}", known(&resolve_type(db, item.file(db), ty))?)
-        }
-        Target::Type(ty) => match resolve_type(db, item.file(db), ty) {
-            Ty::Struct(owner) => fields(db, owner),
-            other => known(&other)?,
-        },
-        Target::Local(local) => {
-            let ty = known(infer(db, item).local_ty(local))?;
-            match signature(db, item).params.get(local.index()) {
-                Some(param) => param.display(db),
-                None => format!("{} : {ty}", item.body(db)[local].ident.name),
-            }
-        }
-        Target::Expr(expr) => {
-            let types = infer(db, item);
-            let code = match &item.body(db)[expr] {
-                Expr::Local(local) => describe(db, item, Target::Local(*local))?.0,
-                Expr::Field { field, .. } => format!("{} : {}", field.name, known(types.ty(expr))?),
-                _ => known(types.ty(expr))?,
-            };
-            let note = match types.conversion(expr) {
-                Some(Conversion::IntToFloat) => Some("Converted to `float` here.".into()),
-                Some(Conversion::FloatToInt) => {
-                    Some("Converted to `int` here, towards zero.".into())
-                }
-                Some(Conversion::TruthToIndex) | None => None,
-            };
-            return Some((code, note));
-        }
+/// A struct with its fields, or any other type.
+fn definition(db: &dyn Db, ty: &Ty) -> Option<String> {
+    let Ty::Struct(owner) = ty else {
+        return known(db, ty);
     };
-    Some((code, None))
-}
-
-fn fields(db: &dyn Db, owner: Struct) -> String {
-    let mut code = format!("class {}:", Ty::Struct(owner).display(db));
+    let mut code = format!("class {}:", ty.display(db));
     for field in owner.fields(db) {
         _ = write!(code, "\n    {} : {}", field.name, field.ty.display(db));
     }
-    code
+    Some(code)
 }
 
-fn function(db: &dyn Db, callee: Callee) -> Option<(String, Option<String>)> {
+fn function(db: &dyn Db, callee: Callee) -> Option<String> {
     let signature = callee.signature(db);
-    let (name, note) = match (callee, signature.derivative) {
-        (Callee::Intrinsic(intrinsic), _) => (intrinsic.name(), Some("Built in.".into())),
-        (Callee::Function(item), Some(derivative)) => {
-            let (mode, operand) = (derivative.mode, derivative.operand.name(db));
-            (
-                item.name(db),
-                Some(format!("{mode:?}-mode derivative of `{operand}`.")),
-            )
-        }
-        (Callee::Function(item), None) if matches!(item.decl(db), Decl::Function(_)) => {
-            (item.name(db), None)
-        }
-        // A derivative whose operand is in error has no signature.
-        (Callee::Function(_), None) => return None,
+    // A derivative whose operand is in error has no signature.
+    if let (Callee::Function(item), None) = (callee, signature.derivative)
+        && !matches!(item.decl(db), Decl::Function(_))
+    {
+        return None;
+    }
+    let mpi = if signature.is_open_mpi {
+        "@openMpi\n"
+    } else {
+        ""
     };
-    let decorators = [
-        (signature.is_open_mpi, "@openMpi\n"),
-        (signature.is_simd, "@simd\n"),
-    ];
-    let decorators: String = decorators
-        .into_iter()
-        .filter_map(|(has, text)| has.then_some(text))
-        .collect();
-    Some((
-        format!("{decorators}def {}", signature.display(db, name)),
-        note,
+    let simd = if signature.is_simd { "@simd\n" } else { "" };
+    Some(format!(
+        "{mpi}{simd}def {}",
+        signature.display(db, callee.name(db))
     ))
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::{Expect, expect};
+
+    use crate::fixture::check_each;
+
+    fn check(snippets: &[&str], expected: Expect) {
+        let answer = |f: &crate::fixture::Fixture| match super::hover(&f.db, f.file, f.cursor) {
+            Some(it) => format!(
+                "{} => {}\n{}",
+                &f.text[it.range],
+                it.code,
+                it.docs.plain_text()
+            ),
+            None => "nothing".into(),
+        };
+        check_each(snippets, answer, expected);
+    }
+
+    #[test]
+    fn any_expression_has_its_type() {
+        check(
+            &[
+                "x$0[s",
+                "s.en$0ds[",
+                "[i]$0]",
+                "i $0+ 1",
+                "]], i$0)",
+                "* $0d.val",
+                "s.$0k.val =",
+                "\n$0\nd_",
+            ],
+            expect![[r#"
+                x$0[s
+                    x => x : In[Array[float]]
+                s.en$0ds[
+                    ends => ends : Array[int, 2]
+                [i]$0]
+                    x[s.ends[i]] => float
+                i $0+ 1
+                    i + 1 => int
+                    Converted to `float` here.
+                ]], i$0)
+                    i => i : int
+                    Converted to `float` here.
+                * $0d.val
+                    d => d : Diff[float]
+                    How far it is stretched.
+                s.$0k.val =
+                    k => k : Diff[float]
+                    Newtons a metre.
+                ⏎$0⏎d_
+                    nothing
+            "#]],
+        );
+    }
+
+    #[test]
+    fn definitions_and_built_ins_have_their_documentation() {
+        check(
+            &[
+                "(ener$0gy)",
+                "$0d_energy",
+                "g = fwd_d$0iff(",
+                "thr$0ead_id",
+                "In[Sp$0ring]",
+                "$0Diff[",
+                "_dSp$0ring",
+                "@s$0imd",
+            ],
+            expect![[r#"
+                (ener$0gy)
+                    energy => @simd
+                    def energy(x : In[Array[float]], s : In[Spring], total : Out[float])
+                    The energy of one spring.
+                $0d_energy
+                    d_energy => @simd
+                    def d_energy(x : In[Array[float]], _dx : Out[Array[float]], s : In[Spring], _ds : Out[Spring], total : In[float])
+                    Reverse-mode derivative of `energy`.
+                g = fwd_d$0iff(
+                    fwd_diff => d_f = fwd_diff(f)
+                    The forward-mode derivative of `f`. Each parameter and the result has type `Diff[T]` in place of `T`.
+                thr$0ead_id
+                    thread_id => def thread_id() -> int
+                    The number of this work item of an `@simd` function, from 0.
+                In[Sp$0ring]
+                    Spring => class Spring:
+                        k : float
+                        ends : Array[int, 2]
+                    A spring between two particles.
+                $0Diff[
+                    Diff => class Diff[float]:
+                        val : float
+                        dval : float
+                    `T` with each float replaced by a pair: its value `val` and its tangent `dval`.
+                _dSp$0ring
+                    _dSpring => class Diff[Spring]:
+                        k : Diff[float]
+                        ends : Array[int, 2]
+                    A spring between two particles.
+                @s$0imd
+                    simd => @simd
+                    Runs the function once for each work item, in no order. `thread_id()` tells the items apart.
+            "#]],
+        );
+    }
+
+    #[test]
+    fn the_rest_of_a_broken_line_is_understood() {
+        check(
+            &[
+                "def f(s : In[Spring]):\n    y = = 1 + s.k$0",
+                "def f(a b, s : In[Spr$0ing]",
+            ],
+            expect![[r#"
+                def f(s : In[Spring]):⏎    y = = 1 + s.k$0
+                    k => k : float
+                    Newtons a metre.
+                def f(a b, s : In[Spr$0ing]
+                    Spring => class Spring:
+                        k : float
+                        ends : Array[int, 2]
+                    A spring between two particles.
+            "#]],
+        );
+    }
 }

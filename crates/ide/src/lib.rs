@@ -1,31 +1,53 @@
 //! Editor features, in offsets and plain structs. Knows no protocol.
 //!
-//! Every offset and range here counts from the start of the file.
+//! Every offset and range here counts from the start of the file. Most features read an item as
+//! `words`, and ask `symbol` what a name among them means.
 
+mod builtins;
+mod call_hierarchy;
+mod code_actions;
+mod completion;
+mod definition;
+mod docs;
+#[cfg(test)]
+mod fixture;
+mod folding;
 mod format;
 mod hover;
 mod inlay_hints;
+mod outline;
+mod references;
+mod rename;
 mod safe_fixes;
+mod selection;
+mod semantic_tokens;
+mod signature_help;
+mod symbol;
+mod words;
 
-use std::path::Path;
-
+pub use call_hierarchy::{Calls, function_at, incoming_calls, outgoing_calls};
+pub use code_actions::{CodeAction, code_actions};
+pub use completion::{Completion, CompletionKind, Completions, completions};
+pub use definition::{Link, definition, type_definition};
+pub use docs::Docs;
+pub use folding::{Fold, folds};
 pub use format::{apply_edits, format};
 pub use hover::{Hover, hover};
-pub use inlay_hints::{InlayHint, inlay_hints};
+pub use inlay_hints::{InlayHint, InlayKind, inlay_hints};
 pub use ladera_hir::{
     Code, Database, Db, Diagnostic, Dialect, Edit, File, Help, LineColumn, STACK_SIZE, Safety,
     Severity, TextRange, TextSize,
 };
-pub use ladera_syntax::{Encoding, MAX_FILE_SIZE, Position, SyntaxError};
+pub use ladera_syntax::{Chunk, Encoding, MAX_FILE_SIZE, Position, SyntaxError};
+pub use outline::{Match, Outline, OutlineKind, outline};
+pub use references::{Reference, references};
+pub use rename::{prepare_rename, rename};
 pub use safe_fixes::{apply_fixes, safe_fixes};
+pub use selection::selection_ranges;
+pub use semantic_tokens::{SemanticToken, TokenKind, semantic_tokens};
+pub use signature_help::{SignatureHelp, signature_help};
 
 /// What the editor and `lsp-cli check` report for a file, in source order.
 pub fn diagnostics(db: &dyn Db, file: File) -> Vec<Diagnostic> {
     ladera_typeck::diagnostics(db, file)
-}
-
-/// Whether an absolute path says that its file is loma: `*.loma`, or `*.py` under a `loma_code` folder.
-pub fn is_loma_path(path: &Path) -> bool {
-    let is_python = path.extension().is_some_and(|extension| extension == "py");
-    Dialect::of(path) == Dialect::Full || (is_python && path.iter().any(|part| part == "loma_code"))
 }

@@ -23,9 +23,18 @@ pub(crate) fn receive(input: &mut impl BufRead) -> io::Result<Option<Incoming>> 
                 Error::parse_error(),
             ))));
         };
-        // The server asks the client nothing, so it has no use for an answer.
         if message.get("result").is_some() || message.get("error").is_some() {
+            if let Some(id) = message["id"].as_i64() {
+                crate::client::answered(id, message["error"].is_null());
+            }
             continue;
+        }
+        // lsp-types reads this capability under a wrong name.
+        if let Some(Value::Object(workspace)) =
+            message.pointer_mut("/params/capabilities/workspace")
+            && let Some(diagnostics) = workspace.remove("diagnostics")
+        {
+            workspace.insert("diagnostic".into(), diagnostics);
         }
         // tower-lsp refuses any `params` for a method that takes none, but clients send `null` and `{}`.
         if matches!(message["method"].as_str(), Some("shutdown" | "exit"))

@@ -1,69 +1,57 @@
 //! What each request and notification does. No handler may `await` before it has called the owner.
 
-use std::sync::OnceLock;
-
-use ladera_ide::Encoding;
 use tower_lsp::LanguageServer;
-use tower_lsp::jsonrpc::Result;
+use tower_lsp::jsonrpc::{ErrorCode, Result};
 use tower_lsp::lsp_types::*;
 
-use crate::convert;
-use crate::workspace::Owner;
+use crate::answers::{editing, navigation, reading};
+use crate::client::{Client, request};
+use crate::owner::Owner;
+use crate::view::{View, path_of};
+use crate::workspace::report;
+use crate::{capabilities, tokens};
 
-pub(crate) struct Handlers {
-    owner: Owner,
-    hover_format: OnceLock<MarkupKind>,
-}
+pub(crate) struct Handlers(pub(crate) Owner);
 
 impl Handlers {
-    pub(crate) fn new(owner: Owner) -> Self {
-        Handlers {
-            owner,
-            hover_format: OnceLock::new(),
-        }
+    async fn at<T: Send + 'static>(
+        &self,
+        params: TextDocumentPositionParams,
+        answer: impl Fn(&View, Position) -> Option<T> + Clone + Send + 'static,
+    ) -> Result<Option<T>> {
+        let (uri, position) = (params.text_document.uri, params.position);
+        self.0.ask(uri, move |view| answer(view, position)).await
     }
+
+    async fn about<T: Send + 'static>(
+        &self,
+        uri: Url,
+        answer: impl Fn(&View) -> T + Clone + Send + 'static,
+    ) -> Result<Option<T>> {
+        self.0.ask(uri, move |view| Some(answer(view))).await
+    }
+}
+
+fn folder_paths(uris: impl IntoIterator<Item = Url>) -> Vec<std::path::PathBuf> {
+    let on_disk = uris.into_iter().filter(|uri| uri.scheme() == "file");
+    on_disk.map(|uri| path_of(&uri)).collect()
 }
 
 #[tower_lsp::async_trait]
 impl LanguageServer for Handlers {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
-        let ClientCapabilities {
-            general,
-            text_document,
-            ..
-        } = params.capabilities;
-        let offered = general
-            .and_then(|general| general.position_encodings)
-            .unwrap_or_default();
-        let (name, encoding) = match offered.contains(&PositionEncodingKind::UTF8) {
-            true => (PositionEncodingKind::UTF8, Encoding::Utf8),
-            false => (PositionEncodingKind::UTF16, Encoding::Utf16),
+        let client = Client::new(&params.capabilities);
+        let roots = match params.workspace_folders.filter(|it| !it.is_empty()) {
+            Some(folders) => folder_paths(folders.into_iter().map(|folder| folder.uri)),
+            None => folder_paths(params.root_uri),
         };
-        self.owner
-            .run(move |workspace| workspace.encoding = encoding);
-        let formats = text_document.and_then(|text| text.hover?.content_format);
-        let is_plain = formats.is_some_and(|formats| !formats.contains(&MarkupKind::Markdown));
-        self.hover_format.get_or_init(|| {
-            if is_plain {
-                MarkupKind::PlainText
-            } else {
-                MarkupKind::Markdown
-            }
+        let options = params.initialization_options.unwrap_or_default();
+        self.0.run(move |workspace| {
+            (workspace.client, workspace.roots) = (client, roots);
+            workspace.settings.update(&options);
         });
-
-        let sync = TextDocumentSyncOptions {
-            open_close: Some(true),
-            change: Some(TextDocumentSyncKind::INCREMENTAL),
-            ..Default::default()
-        };
         Ok(InitializeResult {
-            capabilities: ServerCapabilities {
-                position_encoding: Some(name),
-                text_document_sync: Some(sync.into()),
-                hover_provider: Some(true.into()),
-                inlay_hint_provider: Some(OneOf::Left(true)),
-                ..Default::default()
-            },
+            capabilities: capabilities::of_server(client),
             server_info: Some(ServerInfo {
                 name: "ladera".into(),
                 version: Some(env!("CARGO_PKG_VERSION").into()),
@@ -71,55 +59,274 @@ impl LanguageServer for Handlers {
         })
     }
 
+    async fn initialized(&self, _: InitializedParams) {
+        self.0.run(|workspace| {
+            if workspace.client.watches_files {
+                capabilities::register_file_watchers();
+            }
+            workspace.rescan(Vec::new());
+        });
+    }
+
     async fn shutdown(&self) -> Result<()> {
         Ok(())
     }
 
     async fn did_open(&self, params: DidOpenTextDocumentParams) {
-        self.owner
-            .run(|workspace| workspace.open(params.text_document));
+        self.0.run(|workspace| workspace.open(params.text_document));
     }
 
     async fn did_change(&self, params: DidChangeTextDocumentParams) {
-        self.owner.run(|workspace| workspace.change(params));
+        self.0.run(|workspace| workspace.change(params));
+    }
+
+    async fn did_save(&self, params: DidSaveTextDocumentParams) {
+        let saved = vec![path_of(&params.text_document.uri)];
+        self.0.run(|workspace| workspace.rescan(saved));
     }
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
-        self.owner
+        self.0
             .run(move |workspace| workspace.close(&params.text_document.uri));
     }
 
-    async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
-        let TextDocumentPositionParams {
-            text_document,
-            position,
-        } = params.text_document_position_params;
-        let format = self
-            .hover_format
-            .get()
-            .cloned()
-            .unwrap_or(MarkupKind::Markdown);
-        let answer = self.owner.ask(text_document.uri, move |view| {
-            let hover = ladera_ide::hover(&view.db, view.file, convert::offset(view, position))?;
-            Some(convert::hover(view, hover, format.clone()))
+    async fn did_change_watched_files(&self, params: DidChangeWatchedFilesParams) {
+        let changed = params.changes.iter().map(|it| path_of(&it.uri)).collect();
+        self.0.run(|workspace| workspace.rescan(changed));
+    }
+
+    async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
+        let [added, removed] = [params.event.added, params.event.removed]
+            .map(|folders| folder_paths(folders.into_iter().map(|folder| folder.uri)));
+        self.0.run(move |workspace| {
+            workspace.roots.retain(|root| !removed.contains(root));
+            workspace.roots.extend(added);
+            workspace.rescan(Vec::new());
         });
-        answer.await
+    }
+
+    async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
+        self.0.run(move |workspace| {
+            let before = workspace.settings;
+            workspace.settings.update(&params.settings);
+            if workspace.settings != before && workspace.client.refreshes_hints {
+                request("workspace/inlayHint/refresh", None);
+            }
+        });
+    }
+
+    async fn diagnostic(
+        &self,
+        params: DocumentDiagnosticParams,
+    ) -> Result<DocumentDiagnosticReportResult> {
+        // This question is about no position, so after an edit it stands for the new text.
+        let items = loop {
+            match self
+                .about(params.text_document.uri.clone(), reading::diagnostics)
+                .await
+            {
+                Err(error) if error.code == ErrorCode::ContentModified => {}
+                answer => break answer?.unwrap_or_default(),
+            }
+        };
+        let report: DocumentDiagnosticReport =
+            match report(items, params.previous_result_id.as_deref()) {
+                DocumentDiagnosticReportKind::Full(report) => RelatedFullDocumentDiagnosticReport {
+                    related_documents: None,
+                    full_document_diagnostic_report: report,
+                }
+                .into(),
+                DocumentDiagnosticReportKind::Unchanged(report) => {
+                    RelatedUnchangedDocumentDiagnosticReport {
+                        related_documents: None,
+                        unchanged_document_diagnostic_report: report,
+                    }
+                    .into()
+                }
+            };
+        Ok(report.into())
+    }
+
+    async fn workspace_diagnostic(
+        &self,
+        params: WorkspaceDiagnosticParams,
+    ) -> Result<WorkspaceDiagnosticReportResult> {
+        let known = params.previous_result_ids;
+        self.0
+            .ask_workspace(|workspace| workspace.pull_all(known).into())
+            .await
+    }
+
+    async fn symbol(
+        &self,
+        params: WorkspaceSymbolParams,
+    ) -> Result<Option<Vec<SymbolInformation>>> {
+        self.0
+            .ask_workspace(move |workspace| Some(workspace.symbols(&params.query)))
+            .await
+    }
+
+    async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
+        self.at(params.text_document_position_params, reading::hover)
+            .await
+    }
+
+    async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
+        self.at(params.text_document_position, reading::completion)
+            .await
+    }
+
+    async fn signature_help(&self, params: SignatureHelpParams) -> Result<Option<SignatureHelp>> {
+        self.at(
+            params.text_document_position_params,
+            reading::signature_help,
+        )
+        .await
     }
 
     async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
-        let answer = self.owner.ask(params.text_document.uri, move |view| {
-            let hints = ladera_ide::inlay_hints(
-                &view.db,
-                view.file,
-                convert::text_range(view, params.range),
-            );
-            Some(
-                hints
-                    .into_iter()
-                    .map(|hint| convert::inlay_hint(view, hint))
-                    .collect(),
-            )
-        });
-        answer.await
+        let answer = move |view: &View| reading::inlay_hints(view, params.range);
+        self.about(params.text_document.uri, answer).await
+    }
+
+    async fn folding_range(&self, params: FoldingRangeParams) -> Result<Option<Vec<FoldingRange>>> {
+        self.about(params.text_document.uri, reading::folding_ranges)
+            .await
+    }
+
+    async fn selection_range(
+        &self,
+        params: SelectionRangeParams,
+    ) -> Result<Option<Vec<SelectionRange>>> {
+        let answer = move |view: &View| {
+            let positions = params.positions.iter();
+            positions
+                .map(|&at| reading::selection_range(view, at))
+                .collect()
+        };
+        self.about(params.text_document.uri, answer).await
+    }
+
+    async fn goto_definition(
+        &self,
+        params: GotoDefinitionParams,
+    ) -> Result<Option<GotoDefinitionResponse>> {
+        self.at(params.text_document_position_params, navigation::definition)
+            .await
+    }
+
+    async fn goto_type_definition(
+        &self,
+        params: GotoDefinitionParams,
+    ) -> Result<Option<GotoDefinitionResponse>> {
+        self.at(
+            params.text_document_position_params,
+            navigation::type_definition,
+        )
+        .await
+    }
+
+    async fn references(&self, params: ReferenceParams) -> Result<Option<Vec<Location>>> {
+        let with_declaration = params.context.include_declaration;
+        let answer =
+            move |view: &View, at| Some(navigation::references(view, at, with_declaration));
+        self.at(params.text_document_position, answer).await
+    }
+
+    async fn document_highlight(
+        &self,
+        params: DocumentHighlightParams,
+    ) -> Result<Option<Vec<DocumentHighlight>>> {
+        self.at(params.text_document_position_params, navigation::highlights)
+            .await
+    }
+
+    async fn document_symbol(
+        &self,
+        params: DocumentSymbolParams,
+    ) -> Result<Option<DocumentSymbolResponse>> {
+        self.about(params.text_document.uri, navigation::document_symbols)
+            .await
+    }
+
+    async fn prepare_call_hierarchy(
+        &self,
+        params: CallHierarchyPrepareParams,
+    ) -> Result<Option<Vec<CallHierarchyItem>>> {
+        self.at(
+            params.text_document_position_params,
+            navigation::prepare_call_hierarchy,
+        )
+        .await
+    }
+
+    async fn incoming_calls(
+        &self,
+        params: CallHierarchyIncomingCallsParams,
+    ) -> Result<Option<Vec<CallHierarchyIncomingCall>>> {
+        let CallHierarchyItem { uri, name, .. } = params.item;
+        self.about(uri, move |view| navigation::incoming_calls(view, &name))
+            .await
+    }
+
+    async fn outgoing_calls(
+        &self,
+        params: CallHierarchyOutgoingCallsParams,
+    ) -> Result<Option<Vec<CallHierarchyOutgoingCall>>> {
+        let CallHierarchyItem { uri, name, .. } = params.item;
+        self.about(uri, move |view| navigation::outgoing_calls(view, &name))
+            .await
+    }
+
+    async fn prepare_rename(
+        &self,
+        params: TextDocumentPositionParams,
+    ) -> Result<Option<PrepareRenameResponse>> {
+        let answer = |view: &View, at| Some(editing::prepare_rename(view, at));
+        self.at(params, answer).await?.transpose()
+    }
+
+    async fn rename(&self, params: RenameParams) -> Result<Option<WorkspaceEdit>> {
+        let answer = move |view: &View, at| Some(editing::rename(view, at, &params.new_name));
+        self.at(params.text_document_position, answer)
+            .await?
+            .transpose()
+    }
+
+    async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
+        let (range, only) = (params.range, params.context.only);
+        let answer = move |view: &View| editing::code_actions(view, range, only.as_deref());
+        self.about(params.text_document.uri, answer).await
+    }
+
+    async fn formatting(&self, params: DocumentFormattingParams) -> Result<Option<Vec<TextEdit>>> {
+        self.0
+            .ask(params.text_document.uri, editing::formatting)
+            .await
+    }
+
+    async fn semantic_tokens_full(
+        &self,
+        params: SemanticTokensParams,
+    ) -> Result<Option<SemanticTokensResult>> {
+        self.about(params.text_document.uri, |view| tokens::full(view).into())
+            .await
+    }
+
+    async fn semantic_tokens_full_delta(
+        &self,
+        params: SemanticTokensDeltaParams,
+    ) -> Result<Option<SemanticTokensFullDeltaResult>> {
+        let answer = move |view: &View| tokens::delta(view, &params.previous_result_id);
+        self.about(params.text_document.uri, answer).await
+    }
+
+    async fn semantic_tokens_range(
+        &self,
+        params: SemanticTokensRangeParams,
+    ) -> Result<Option<SemanticTokensRangeResult>> {
+        let answer =
+            move |view: &View| tokens::in_range(view, view.text_range(params.range)).into();
+        self.about(params.text_document.uri, answer).await
     }
 }

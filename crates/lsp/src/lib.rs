@@ -1,12 +1,20 @@
 //! The Language Server Protocol on top of the editor features.
 //!
-//! `framing` reads and writes messages, `session` feeds them in order to tower-lsp's router, whose
-//! `handlers` pass them on to the thread that owns the `workspace`.
+//! `framing` reads and writes messages, and `session` feeds them in order to tower-lsp's router. Its
+//! `handlers` pass them on to the `owner` of the `workspace`, and `answers` puts each feature's result
+//! in the protocol's types. `disk` follows the files that are not open.
 
-mod convert;
+mod answers;
+mod capabilities;
+mod client;
+mod disk;
 mod framing;
 mod handlers;
+mod owner;
 mod session;
+mod settings;
+mod tokens;
+mod view;
 mod workspace;
 
 pub use session::{Ending, serve};

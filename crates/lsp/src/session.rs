@@ -11,7 +11,7 @@ use tower_lsp::LspService;
 
 use crate::framing::{self, Incoming};
 use crate::handlers::Handlers;
-use crate::workspace::Owner;
+use crate::owner::Owner;
 
 /// How the client ended the session.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +42,7 @@ async fn dispatch(
     owner: Owner,
     mut messages: mpsc::UnboundedReceiver<io::Result<Incoming>>,
 ) -> io::Result<Ending> {
-    let (mut service, _) = LspService::new(|_| Handlers::new(owner.clone()));
+    let (mut service, _) = LspService::new(|_| Handlers(owner.clone()));
     let (mut running, mut ending) = (JoinSet::new(), Ending::WithoutShutdown);
     while let Some(message) = messages.recv().await {
         let request = match message? {

@@ -1,156 +1,31 @@
-//! The open documents, and the one thread that owns their database.
-//!
-//! The owner applies edits in the order they came. Questions run on other threads, each with a
-//! snapshot of the database, and the next edit unwinds them.
+//! The open documents, and what is known of the files on disk.
 
-use std::collections::HashMap;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::PathBuf;
-use std::sync::mpsc;
+mod diagnostics;
 
-use ladera_ide::{Database, Encoding, File};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use ladera_ide::{Database, File, Match};
+use ladera_project::{Config, Projects};
 use tokio::runtime::Handle;
-use tokio::sync::oneshot;
-use tower_lsp::jsonrpc::{self, Error};
-use tower_lsp::lsp_types::notification::{PublishDiagnostics, ShowMessage};
-use tower_lsp::lsp_types::{
-    Diagnostic, DidChangeTextDocumentParams, MessageType, PublishDiagnosticsParams,
-    ShowMessageParams, TextDocumentItem, Url,
-};
+use tower_lsp::lsp_types::{DidChangeTextDocumentParams, SymbolInformation, TextDocumentItem, Url};
 
-use crate::convert;
-use crate::framing::notify;
-
-/// One document as it was at some moment. Edits wait until it is dropped.
-pub(crate) struct View {
-    pub(crate) db: Database,
-    pub(crate) file: File,
-    pub(crate) uri: Url,
-    pub(crate) encoding: Encoding,
-    stamp: Stamp,
-}
+use self::diagnostics::Check;
+pub(crate) use self::diagnostics::report;
+use crate::answers::navigation::{FlatSymbol, flat_symbols};
+use crate::client::Client;
+use crate::disk::{self, ConfigStamp, DiskFile, Order, Scan, Scanner};
+use crate::owner::{Job, Owner};
+use crate::settings::Settings;
+use crate::tokens::SentTokens;
+use crate::view::{View, path_of};
 
 /// Tells apart all states of all documents.
 type Stamp = u64;
 
-enum Interruption {
-    Edit,
-    Panic,
-}
-
-fn guarded<T>(work: impl FnOnce() -> T) -> Result<T, Interruption> {
-    catch_unwind(AssertUnwindSafe(work)).map_err(|payload| match payload.downcast_ref() {
-        Some(salsa::Cancelled::PendingWrite) => Interruption::Edit,
-        _ => Interruption::Panic,
-    })
-}
-
-fn show_internal_error(consequence: &str) {
-    let message = format!("Ladera hit an internal error, which its log describes. {consequence}");
-    notify::<ShowMessage>(ShowMessageParams {
-        typ: MessageType::ERROR,
-        message,
-    });
-}
-
-type Job = Box<dyn FnOnce(&mut Workspace) + Send>;
-
-/// A handle on the owning thread.
-#[derive(Clone)]
-pub(crate) struct Owner(mpsc::Sender<Job>);
-
-impl Owner {
-    pub(crate) fn start(workers: Handle) -> std::io::Result<Owner> {
-        let (sender, jobs) = mpsc::channel();
-        let mut workspace = Workspace {
-            db: Database::new(),
-            encoding: Encoding::Utf16,
-            documents: HashMap::new(),
-            files: HashMap::new(),
-            last_stamp: 0,
-            owner: Owner(sender.clone()),
-            workers,
-        };
-        std::thread::Builder::new()
-            .stack_size(ladera_ide::STACK_SIZE)
-            .spawn(move || {
-                while let Ok(first) = jobs.recv() {
-                    for job in std::iter::once(first).chain(jobs.try_iter()) {
-                        if guarded(|| job(&mut workspace)).is_err() {
-                            show_internal_error("Close the file and open it again.");
-                        }
-                    }
-                    workspace.start_checks();
-                }
-            })?;
-        Ok(Owner(sender))
-    }
-
-    /// Queues `job` behind all earlier ones.
-    pub(crate) fn run(&self, job: impl FnOnce(&mut Workspace) + Send + 'static) {
-        self.0
-            .send(Box::new(job))
-            .expect("the owning thread outlives its handles");
-    }
-
-    /// Answers a question about a document as it is now; `None` if the server does not serve it.
-    pub(crate) async fn ask<T: Send + 'static>(
-        &self,
-        uri: Url,
-        question: impl Fn(&View) -> Option<T> + Clone + Send + 'static,
-    ) -> jsonrpc::Result<Option<T>> {
-        let mut asked_about = None;
-        loop {
-            let (reply, answer) = oneshot::channel();
-            let (path, question) = (convert::path(&uri), question.clone());
-            self.run(move |workspace| {
-                match workspace
-                    .documents
-                    .get(&path)
-                    .map(|document| workspace.view(document))
-                {
-                    Some(view) if asked_about.is_none_or(|stamp| stamp == view.stamp) => {
-                        workspace.workers.spawn_blocking(move || {
-                            reply
-                                .send(Some((view.stamp, guarded(|| question(&view)))))
-                                .is_ok()
-                        });
-                    }
-                    _ => _ = reply.send(None),
-                }
-            });
-            match answer.await {
-                Ok(Some((_, Ok(answer)))) => return Ok(answer),
-                // If the edit was to another document, the question still stands.
-                Ok(Some((stamp, Err(Interruption::Edit)))) => asked_about = Some(stamp),
-                Ok(None) if asked_about.is_none() => return Ok(None),
-                Ok(None) => return Err(Error::content_modified()),
-                Ok(Some((_, Err(Interruption::Panic)))) | Err(_) => {
-                    return Err(Error::internal_error());
-                }
-            }
-        }
-    }
-
-    /// Publishes all diagnostics that are due.
-    pub(crate) async fn flush(&self) {
-        let (reply, done) = oneshot::channel();
-        self.run(|workspace| {
-            for view in workspace.take_unpublished(&[Progress::Stale, Progress::Checking]) {
-                workspace.finish_check(&view.uri, view.stamp, check(&view));
-            }
-            _ = reply.send(());
-        });
-        _ = done.await;
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Progress {
-    Stale,
-    Checking,
-    Published,
-}
+/// Gives a view, on the thread that needs it.
+type Loader = Box<dyn FnOnce() -> Option<View> + Send>;
 
 struct Document {
     /// As the client spells it.
@@ -158,161 +33,252 @@ struct Document {
     file: File,
     version: i32,
     stamp: Stamp,
-    diagnostics: Progress,
+    is_declared_loma: bool,
+    /// Other Python is followed too, since a change to `loma.toml` can make it loma.
+    is_served: bool,
+    config: Arc<Config>,
+    config_stamp: ConfigStamp,
+    check: Check,
+    sent_tokens: Arc<Mutex<SentTokens>>,
 }
 
 pub(crate) struct Workspace {
-    db: Database,
-    pub(crate) encoding: Encoding,
-    documents: HashMap<PathBuf, Document>,
-    /// Every file opened so far. Salsa never frees one, so opening it again uses it again.
-    files: HashMap<PathBuf, File>,
-    last_stamp: Stamp,
+    pub(crate) client: Client,
+    pub(crate) settings: Settings,
+    pub(crate) workers: Handle,
     owner: Owner,
-    workers: Handle,
+    db: Database,
+    documents: HashMap<PathBuf, Document>,
+    /// The files of closed documents. Salsa never frees one, so the next document takes it.
+    spare_files: Vec<File>,
+    last_stamp: Stamp,
+
+    pub(crate) roots: Vec<PathBuf>,
+    on_disk: BTreeMap<PathBuf, DiskFile>,
+    scanner: Scanner,
+    /// How many orders the scanner has yet to carry out, and what waits for them.
+    open_orders: usize,
+    waiting: Vec<Job>,
+    /// The files that are not open, and whose last pushed diagnostics were not empty.
+    pushed: HashSet<PathBuf>,
+    /// Whether the client has asked for the whole workspace's diagnostics, so that none are pushed.
+    is_pulled: bool,
 }
 
 impl Workspace {
+    pub(crate) fn new(owner: Owner, workers: Handle) -> std::io::Result<Self> {
+        Ok(Workspace {
+            client: Client::default(),
+            settings: Settings::default(),
+            workers,
+            scanner: Scanner::start(owner.clone())?,
+            owner,
+            db: Database::new(),
+            documents: HashMap::new(),
+            spare_files: Vec::new(),
+            last_stamp: 0,
+            roots: Vec::new(),
+            on_disk: BTreeMap::new(),
+            open_orders: 0,
+            waiting: Vec::new(),
+            pushed: HashSet::new(),
+            is_pulled: false,
+        })
+    }
+
     fn view(&self, document: &Document) -> View {
-        let Document { file, stamp, .. } = *document;
         View {
             db: self.db.clone(),
-            file,
+            file: document.file,
             uri: document.uri.clone(),
-            encoding: self.encoding,
-            stamp,
+            version: Some(document.version),
+            config: document.config.clone(),
+            client: self.client,
+            settings: self.settings,
+            sent_tokens: document.sent_tokens.clone(),
         }
     }
 
-    fn store(&mut self, uri: Url, file: File, version: i32) {
-        self.last_stamp += 1;
-        let document = Document {
-            uri,
-            file,
-            version,
-            stamp: self.last_stamp,
-            diagnostics: Progress::Stale,
-        };
+    fn served(&self, path: &Path) -> Option<&Document> {
         self.documents
-            .insert(convert::path(&document.uri), document);
+            .get(path)
+            .filter(|document| document.is_served)
+    }
+
+    /// The present state of an open document, or of one of the workspace's files.
+    pub(crate) fn snapshot(&self, path: &Path) -> Option<(Stamp, Loader)> {
+        if let Some(document) = self.served(path) {
+            let view = self.view(document);
+            return Some((document.stamp, Box::new(|| Some(view))));
+        }
+        let uri = self
+            .on_disk
+            .get(path)
+            .filter(|file| file.is_source)?
+            .uri
+            .clone();
+        let (path, client, settings) = (path.to_owned(), self.client, self.settings);
+        let load = move || {
+            let config = Projects::default().config_for(&path).ok()?;
+            let text = disk::read(&path).ok()?;
+            Some(View {
+                settings,
+                ..disk::view(&path, uri, &text, config, client)
+            })
+        };
+        Some((0, Box::new(load)))
+    }
+
+    fn store(&mut self, path: PathBuf, mut document: Document) {
+        self.last_stamp += 1;
+        (document.stamp, document.check) = (self.last_stamp, Check::Stale);
+        self.documents.insert(path, document);
+    }
+
+    /// Applies the `loma.toml` that now governs a document, and stores it.
+    fn configure(&mut self, path: PathBuf, mut document: Document) {
+        let projects = Projects::default();
+        let was_served = document.is_served;
+        document.config_stamp = disk::config_stamp(&path);
+        if path.is_absolute() {
+            document.config = projects.config_for(&path).unwrap_or_default();
+        }
+        document.is_served = document.is_declared_loma || projects.is_loma(&path);
+        let dialect = document.config.dialect(&path);
+        document.file.change_dialect(&mut self.db, dialect);
+        let (uri, is_served) = (document.uri.clone(), document.is_served);
+        self.store(path.clone(), document);
+        if is_served != was_served {
+            self.switch_source(&path, uri);
+        }
     }
 
     pub(crate) fn open(&mut self, item: TextDocumentItem) {
-        let path = convert::path(&item.uri);
-        if item.language_id != "loma" && !ladera_ide::is_loma_path(&path) {
+        let (path, is_declared_loma) = (path_of(&item.uri), item.language_id == "loma");
+        if !is_declared_loma
+            && !path
+                .extension()
+                .is_some_and(|it| it == "py" || it == "loma")
+        {
             return;
         }
-        let file = self
-            .files
-            .remove(&path)
-            .unwrap_or_else(|| File::new(&mut self.db, &path.to_string_lossy(), ""));
-        file.set_text(&mut self.db, &item.text);
-        self.files.insert(path, file);
-        self.store(item.uri, file, item.version);
+        let file = (self.documents.remove(&path).map(|again| again.file))
+            .or_else(|| self.spare_files.pop())
+            .unwrap_or_else(|| File::new(&mut self.db, "", ""));
+        let document = Document {
+            uri: item.uri,
+            file,
+            version: item.version,
+            stamp: 0,
+            is_declared_loma,
+            is_served: false,
+            config: Arc::default(),
+            config_stamp: None,
+            check: Check::Stale,
+            sent_tokens: Arc::default(),
+        };
+        self.configure(path.clone(), document);
+        self.edit(path, |this, document| {
+            document.file.set_text(&mut this.db, &item.text)
+        });
+    }
+
+    /// The document is out of the map meanwhile, so that a panic leaves no half-edited text in use.
+    fn edit(&mut self, path: PathBuf, edit: impl FnOnce(&mut Self, &mut Document)) {
+        if let Some(mut document) = self.documents.remove(&path) {
+            edit(self, &mut document);
+            self.store(path, document);
+        }
     }
 
     pub(crate) fn change(&mut self, params: DidChangeTextDocumentParams) {
-        // Both maps lack the file meanwhile, so that a panic leaves no half-edited text in use.
-        let path = convert::path(&params.text_document.uri);
-        let Some(document) = self.documents.remove(&path) else {
-            return;
-        };
-        self.files.remove(&path);
-        for change in params.content_changes {
-            match change
-                .range
-                .map(|range| convert::text_range(&self.view(&document), range))
-            {
-                Some(range) => document.file.edit(&mut self.db, range, &change.text),
-                None => document.file.set_text(&mut self.db, &change.text),
-            }
-        }
-        self.files.insert(path, document.file);
-        self.store(document.uri, document.file, params.text_document.version);
-    }
-
-    pub(crate) fn close(&mut self, uri: &Url) {
-        if let Some(document) = self.documents.remove(&convert::path(uri)) {
-            document.file.set_text(&mut self.db, "");
-            notify::<PublishDiagnostics>(PublishDiagnosticsParams::new(
-                document.uri,
-                Vec::new(),
-                None,
-            ));
-        }
-    }
-
-    /// Views of the documents in one of these states, the latest edited first, now marked as being checked.
-    fn take_unpublished(&mut self, states: &[Progress]) -> Vec<View> {
-        let is_due = |document: &Document| states.contains(&document.diagnostics);
-        let mut views: Vec<View> = self
-            .documents
-            .values()
-            .filter(|document| is_due(document))
-            .map(|document| self.view(document))
-            .collect();
-        views.sort_by_key(|view| std::cmp::Reverse(view.stamp));
-        for document in self
-            .documents
-            .values_mut()
-            .filter(|document| is_due(document))
-        {
-            document.diagnostics = Progress::Checking;
-        }
-        views
-    }
-
-    fn start_checks(&mut self) {
-        let (views, owner) = (
-            self.take_unpublished(&[Progress::Stale]),
-            self.owner.clone(),
-        );
-        if views.is_empty() {
-            return;
-        }
-        self.workers.spawn_blocking(move || {
-            for view in views {
-                let (uri, stamp, outcome) = (view.uri.clone(), view.stamp, check(&view));
-                owner.run(move |workspace| workspace.finish_check(&uri, stamp, outcome));
+        self.edit(path_of(&params.text_document.uri), |this, document| {
+            document.version = params.text_document.version;
+            for change in params.content_changes {
+                match change
+                    .range
+                    .map(|range| this.view(document).text_range(range))
+                {
+                    Some(range) => document.file.edit(&mut this.db, range, &change.text),
+                    None => document.file.set_text(&mut this.db, &change.text),
+                }
             }
         });
     }
 
-    fn finish_check(
-        &mut self,
-        uri: &Url,
-        stamp: Stamp,
-        outcome: Result<Vec<Diagnostic>, Interruption>,
-    ) {
-        let Some(document) = self.documents.get_mut(&convert::path(uri)) else {
-            return;
-        };
-        if document.stamp != stamp || document.diagnostics == Progress::Published {
-            return;
-        }
-        document.diagnostics = Progress::Published;
-        match outcome {
-            Ok(diagnostics) => {
-                notify::<PublishDiagnostics>(PublishDiagnosticsParams::new(
-                    uri.clone(),
-                    diagnostics,
-                    Some(document.version),
-                ));
-            }
-            Err(Interruption::Edit) => document.diagnostics = Progress::Stale,
-            Err(Interruption::Panic) => {
-                show_internal_error("This file's diagnostics are out of date.")
+    pub(crate) fn close(&mut self, uri: &Url) {
+        let path = path_of(uri);
+        if let Some(document) = self.documents.remove(&path) {
+            document.file.set_text(&mut self.db, "");
+            self.spare_files.push(document.file);
+            if document.is_served {
+                self.switch_source(&path, document.uri);
             }
         }
     }
-}
 
-fn check(view: &View) -> Result<Vec<Diagnostic>, Interruption> {
-    guarded(|| {
-        let diagnostics = ladera_ide::diagnostics(&view.db, view.file);
-        diagnostics
-            .iter()
-            .map(|diagnostic| convert::diagnostic(view, diagnostic))
-            .collect()
-    })
+    /// Has the disk read again. `changed` files are read even if they look the same.
+    pub(crate) fn rescan(&mut self, changed: Vec<PathBuf>) {
+        self.open_orders += 1;
+        self.scanner.order(Order {
+            roots: self.roots.clone(),
+            changed,
+            client: self.client,
+        });
+    }
+
+    pub(crate) fn after_scan(&mut self, job: Job) {
+        match self.open_orders {
+            0 => job(self),
+            _ => self.waiting.push(job),
+        }
+    }
+
+    pub(crate) fn finish_scan(&mut self, scan: Scan) {
+        let mut has_news = false;
+        for (path, file) in scan.changes {
+            has_news |= self.replace_on_disk(path, file);
+        }
+        let is_outdated = |path: &PathBuf, document: &mut Document| {
+            document.config_stamp != disk::config_stamp(path)
+        };
+        for (path, document) in Vec::from_iter(self.documents.extract_if(is_outdated)) {
+            self.configure(path, document);
+            has_news = true;
+        }
+        if has_news {
+            self.ask_to_pull_again();
+        }
+        self.open_orders -= scan.orders;
+        if self.open_orders == 0 {
+            for job in std::mem::take(&mut self.waiting) {
+                job(self);
+            }
+        }
+    }
+
+    /// The best matches of `query` among all files' symbols.
+    pub(crate) fn symbols(&self, query: &str) -> Vec<SymbolInformation> {
+        const MAX_SYMBOLS: usize = 1000;
+        let open = self
+            .documents
+            .values()
+            .filter(|document| document.is_served);
+        let open: Vec<_> = open
+            .map(|it| (&it.uri, flat_symbols(&self.view(it))))
+            .collect();
+        let closed = (self.on_disk.iter()).filter(|(path, _)| self.served(path).is_none());
+        let files = (open.iter().map(|(uri, symbols)| (*uri, symbols)))
+            .chain(closed.map(|(_, file)| (&file.uri, &file.symbols)));
+        let mut found: Vec<(Match, &Url, &FlatSymbol)> = Vec::new();
+        for (uri, symbols) in files {
+            let matches = symbols
+                .iter()
+                .filter_map(|it| Some((Match::of(query, &it.name)?, uri, it)));
+            found.extend(matches);
+        }
+        found.sort_by_key(|&(quality, uri, _)| (quality, uri));
+        let best = found.into_iter().take(MAX_SYMBOLS);
+        best.map(|(_, uri, symbol)| symbol.in_file(uri)).collect()
+    }
 }

@@ -81,6 +81,36 @@ impl Chunk {
         self.lines.position(offset.into(), encoding)
     }
 
+    pub fn comments(&self) -> &[TextRange] {
+        &self.comments
+    }
+
+    /// `range` without the line break that ends a statement, and any comment before that.
+    pub fn trimmed(&self, range: TextRange) -> TextRange {
+        let trim = |end| {
+            let text = self.text[TextRange::new(range.start(), end)].trim_end();
+            TextRange::at(range.start(), TextSize::of(text))
+        };
+        let code = trim(range.end());
+        let next = (self.comments).partition_point(|comment| comment.end() < code.end());
+        match self.comments.get(next) {
+            Some(last) if code.start() < last.start() && last.start() < code.end() => {
+                trim(last.start())
+            }
+            _ => code,
+        }
+    }
+
+    /// The line break and the indentation that lead to `offset`, if nothing else precedes it on its line.
+    pub fn new_line_at(&self, offset: TextSize) -> Option<&str> {
+        let before = &self.text[TextRange::up_to(offset)];
+        let above = before.trim_end_matches([' ', '\t']);
+        let line_break = ["\r\n", "\n", "\r"]
+            .into_iter()
+            .find(|line_break| above.ends_with(line_break))?;
+        Some(&before[above.len() - line_break.len()..])
+    }
+
     /// The comment that ends the line of `offset`.
     pub fn comment_after(&self, offset: TextSize) -> Option<&str> {
         let comment = *self.comments.get(

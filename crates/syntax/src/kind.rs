@@ -32,7 +32,7 @@ macro_rules! kinds {
                 }
             }
 
-            pub(crate) fn is_keyword(self) -> bool {
+            pub fn is_keyword(self) -> bool {
                 matches!(self, $(Self::$keyword)|*)
             }
         }
@@ -72,6 +72,13 @@ kinds! {
 }
 
 impl SyntaxKind {
+    /// `Ident` or a keyword, if `text` is exactly one word.
+    pub fn of_word(text: &str) -> Option<Self> {
+        let rest = text.strip_prefix(|first| first == '_' || unicode_ident::is_xid_start(first))?;
+        (rest.chars().all(unicode_ident::is_xid_continue))
+            .then(|| Self::keyword(text).unwrap_or(Self::Ident))
+    }
+
     /// Whether the grammar skips this token. `LineBreak` is a line end that ends no statement.
     pub fn is_trivia(self) -> bool {
         self <= Self::Continuation
@@ -82,11 +89,11 @@ impl SyntaxKind {
         self >= Self::NameExpr
     }
 
-    pub(crate) fn opens_bracket(self) -> bool {
+    pub fn opens_bracket(self) -> bool {
         matches!(self, Self::LParen | Self::LBracket | Self::LBrace)
     }
 
-    pub(crate) fn closes_bracket(self) -> bool {
+    pub fn closes_bracket(self) -> bool {
         matches!(self, Self::RParen | Self::RBracket | Self::RBrace)
     }
 

@@ -4,9 +4,7 @@ mod declare;
 mod direction;
 mod hoist;
 
-use ladera_hir::{
-    Body, Code, Db, Diagnostic, Expr, Item, Safety, Stmt, StmtId, TextRange, TextSize,
-};
+use ladera_hir::{Body, Code, Db, Diagnostic, Expr, Item, Safety, Stmt};
 
 use crate::{Inference, infer};
 
@@ -60,30 +58,5 @@ impl Function<'_> {
             true => Safety::Safe,
             false => Safety::Guess,
         }
-    }
-
-    /// The statement of the function's own block that holds `offset`.
-    fn outermost(&self, offset: TextSize) -> Option<StmtId> {
-        let top = self.body.top();
-        let before = top.partition_point(|&stmt| self.body.stmt_range(stmt).start() <= offset);
-        top[..before].last().copied()
-    }
-
-    /// What starts a new line that is indented like the one of `offset`, if only indentation
-    /// precedes `offset`.
-    fn new_line_at(&self, offset: TextSize) -> Option<&str> {
-        let before = &self.text[TextRange::up_to(offset)];
-        let above = before.trim_end_matches([' ', '\t']);
-        let line_break = ["\r\n", "\n", "\r"]
-            .into_iter()
-            .find(|line_break| above.ends_with(line_break))?;
-        Some(&before[above.len() - line_break.len()..])
-    }
-
-    /// The edit that puts `lines` above the outermost statement around `offset`.
-    fn insert_above(&self, offset: TextSize, lines: &[String]) -> Option<(TextRange, String)> {
-        let start = self.body.stmt_range(self.outermost(offset)?).start();
-        let new_line = self.new_line_at(start)?;
-        Some((TextRange::empty(start), lines.join(new_line) + new_line))
     }
 }

@@ -6,7 +6,8 @@ mod stmts;
 
 use ladera_hir::{Body, Code, Db, Diagnostic, ExprId, File, Help, Item, LocalId, TextRange};
 
-use crate::{Intrinsic, Signature, Ty, signature};
+use crate::recursion::hides_user_function;
+use crate::{Intrinsic, Signature, Ty, find_function, signature};
 
 /// What happens to an expression's value before it is used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,7 +26,21 @@ pub enum Callee {
     Function(Item),
 }
 
+/// What a call of `name` in `file` means.
+pub fn find_callee(db: &dyn Db, file: File, name: &str) -> Option<Callee> {
+    let defined = (!hides_user_function(name)).then(|| find_function(db, file, name));
+    let defined = defined.flatten().map(Callee::Function);
+    defined.or_else(|| Intrinsic::named(name).map(Callee::Intrinsic))
+}
+
 impl Callee {
+    pub fn name(self, db: &dyn Db) -> &str {
+        match self {
+            Callee::Intrinsic(intrinsic) => intrinsic.name(),
+            Callee::Function(item) => item.name(db),
+        }
+    }
+
     pub fn signature(self, db: &dyn Db) -> &Signature {
         match self {
             Callee::Intrinsic(intrinsic) => intrinsic.signature(),

@@ -22,14 +22,14 @@ pub enum Intrinsic {
 }
 
 impl Intrinsic {
-    pub(crate) const ALL: [Intrinsic; 11] = {
+    pub const ALL: [Intrinsic; 11] = {
         use Intrinsic::*;
         [
             Sin, Cos, Sqrt, Exp, Log, Pow, IntToFloat, FloatToInt, ThreadId, AtomicAdd, MakeDual,
         ]
     };
 
-    pub(crate) fn named(name: &str) -> Option<Intrinsic> {
+    pub fn named(name: &str) -> Option<Intrinsic> {
         Intrinsic::ALL
             .into_iter()
             .find(|intrinsic| intrinsic.name() == name)

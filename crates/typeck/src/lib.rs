@@ -30,9 +30,10 @@ mod ty;
 
 pub use check::{diagnostics, item_diagnostics};
 pub use classes::Field;
-pub use inference::{Callee, Conversion, Inference, infer};
+pub use inference::{Callee, Conversion, Inference, find_callee, infer};
 pub use intrinsic::Intrinsic;
 pub use recursion::callees;
-pub use resolve::resolve_type;
+pub use resolve::{named_type, resolve_type};
 pub use signature::{Derivative, Param, Signature, find_function, functions, signature};
+pub use size::holds_unsized_array;
 pub use ty::{Array, Struct, Ty};

@@ -35,7 +35,7 @@ pub(crate) fn resolve(
 }
 
 /// A scalar, a class, or the course compiler's name for a `Diff` of one, such as `_dfloat`.
-pub(crate) fn named_type(db: &dyn Db, file: File, mut name: &str) -> Option<Ty> {
+pub fn named_type(db: &dyn Db, file: File, mut name: &str) -> Option<Ty> {
     if name == "int" {
         return Some(Ty::Int);
     }

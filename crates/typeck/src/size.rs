@@ -134,3 +134,8 @@ impl Size {
         ))
     }
 }
+
+/// Whether `ty` is or holds an array without a length, which keeps it from being a local's type.
+pub fn holds_unsized_array(db: &dyn Db, ty: &Ty) -> bool {
+    Size::of(db, ty).holds_unsized_array
+}

@@ -124,7 +124,7 @@ impl Struct {
     }
 
     /// The number and the type of a field.
-    pub(crate) fn field(self, db: &dyn Db, name: &str) -> Option<(usize, Ty)> {
+    pub fn field(self, db: &dyn Db, name: &str) -> Option<(usize, Ty)> {
         let Some(item) = self.class else {
             return Some((
                 DUAL_FIELDS.iter().position(|field| *field == name)?,

@@ -66,7 +66,7 @@ fn suite(p: &mut Parser, indent: Indent) {
     p.expect(Colon);
     let broken = p.recover();
     if !p.at_line_end() {
-        return p.node(Block, |p| simple_line(p, indent));
+        return p.node(Block, |p| _ = simple_line(p, indent));
     }
     let has_block = p.block_follows(indent);
     if !has_block && !broken {
@@ -168,7 +168,13 @@ fn statement(p: &mut Parser, indent: Indent) {
             suite(p, indent);
             Error
         }
-        _ => return simple_line(p, indent),
+        _ => {
+            // At the top level, the pieces of a broken line stay together as one item.
+            if !simple_line(p, indent) || p.block_depth > 0 {
+                return;
+            }
+            Error
+        }
     };
     p.finish(mark, kind);
 }
@@ -283,8 +289,8 @@ fn end_line(p: &mut Parser) -> bool {
     broken
 }
 
-/// Simple statements, with semicolons between them.
-fn simple_line(p: &mut Parser, indent: Indent) {
+/// Simple statements, with semicolons between them. Returns whether the line held an error.
+fn simple_line(p: &mut Parser, indent: Indent) -> bool {
     loop {
         let mark = p.mark();
         let kind = simple_statement(p);
@@ -294,9 +300,11 @@ fn simple_line(p: &mut Parser, indent: Indent) {
         }
     }
     // A broken line with a block under it is a misspelt header, which is still one mistake.
-    if end_line(p) && p.kind != Eof && p.indent().width > indent.width {
+    let is_broken = end_line(p);
+    if is_broken && p.kind != Eof && p.indent().width > indent.width {
         p.node(Error, |p| p.node(Block, |p| statements(p, indent)));
     }
+    is_broken
 }
 
 fn simple_statement(p: &mut Parser) -> SyntaxKind {

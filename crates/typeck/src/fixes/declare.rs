@@ -1,6 +1,6 @@
 //! A declaration for a variable that is assigned without one.
 
-use ladera_hir::{Code, Diagnostic, Expr, Help, LocalKind, Stmt, TextRange};
+use ladera_hir::{Code, Diagnostic, Edit, Expr, Help, LocalKind, Stmt, TextRange};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Function;
@@ -51,13 +51,20 @@ pub(super) fn attach(function: &Function, diagnostics: &mut [Diagnostic]) {
         }
         let (annotation, at) = (format!(" : {}", ty.display(function.db)), diagnostic.range);
         let declaration = format!("{name}{annotation}");
-        let edit = match function.outermost(at.start()) {
-            Some(stmt) if body.stmt_range(stmt).start() == at.start() => {
-                Some((TextRange::empty(at.end()), annotation))
-            }
-            _ => function.insert_above(at.start(), std::slice::from_ref(&declaration)),
+        let edit = match body.outermost_start(at.start()) == Some(at.start()) {
+            true => Some(Edit {
+                range: TextRange::empty(at.end()),
+                text: annotation,
+            }),
+            false => (function.item).insert_above(
+                function.db,
+                at.start(),
+                std::slice::from_ref(&declaration),
+            ),
         };
-        let Some((range, text)) = edit else { continue };
+        let Some(Edit { range, text }) = edit else {
+            continue;
+        };
         let help = Help::new(format!("declare it: `{declaration}`")).replace(range, text);
         // A name that is never used again is more likely a slip for another one.
         let is_meant = read[local.index()] > 1 && !unresolved.contains(name);

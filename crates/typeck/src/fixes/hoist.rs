@@ -1,7 +1,7 @@
 //! Moving a declaration out of a block, and keeping its meaning: it sets its variable each time it runs.
 
 use ladera_hir::{
-    Code, Diagnostic, Expr, ExprId, Help, LocalId, Name, Stmt, StmtId, TextRange, TextSize,
+    Code, Diagnostic, Edit, Expr, ExprId, Help, LocalId, Name, Stmt, StmtId, TextRange, TextSize,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -89,7 +89,13 @@ impl Hoister<'_> {
 
     /// One declaration in place of all those of `name`, if they agree on the type.
     fn hoist(&mut self, name: &Name, declarations: &[Nested]) -> Option<Help> {
-        let Function { body, types, .. } = *self.function;
+        let Function {
+            db,
+            item,
+            body,
+            types,
+            ..
+        } = *self.function;
         let ty = types.local_ty(declarations[0].local);
         let agree = (declarations.iter()).all(|other| types.local_ty(other.local) == ty);
         if !agree || *ty == Ty::Error || self.variables[name] != declarations.len() {
@@ -100,7 +106,7 @@ impl Hoister<'_> {
             "declare it before the outermost `if` or `while`, and only assign to it here",
         );
         for (position, nested) in declarations.iter().enumerate() {
-            let new_line = self.function.new_line_at(nested.range.start());
+            let new_line = item.syntax(db).chunk.new_line_at(nested.range.start());
             let rest = &self.function.text[usize::from(nested.range.end())..];
             let new_line = new_line.filter(|_| !rest.trim_start().starts_with(';'));
             help = match (nested.value, new_line) {
@@ -129,7 +135,7 @@ impl Hoister<'_> {
             };
         }
         let first = declarations[0].range.start();
-        let (range, text) = self.function.insert_above(first, &above)?;
+        let Edit { range, text } = item.insert_above(db, first, &above)?;
         let are_apart = declarations.windows(2).all(|pair| {
             let last_use = self.last_uses[pair[0].local.index()];
             pair[0].block_end.max(last_use) <= pair[1].range.start()

@@ -5,7 +5,7 @@ use ladera_hir::{
     names_near,
 };
 
-use super::{Callee, Context, Fact, fits};
+use super::{Callee, Context, Fact, find_callee, fits};
 use crate::check::full_only;
 use crate::intrinsic::is_in_full_prelude;
 use crate::{Intrinsic, Param, Signature, Ty};
@@ -22,16 +22,11 @@ impl Context<'_> {
                 self.expr(arg)
             }
         }
-        let defined = if is_primitive {
-            None
-        } else {
-            lookup(self.db, self.file, Namespace::Functions, name.name.clone())
-        };
-        let callee = match (defined, intrinsic) {
-            (Some(Definition::Item(item)), _) => Callee::Function(item),
-            (_, Some(intrinsic)) => Callee::Intrinsic(intrinsic),
-            (Some(Definition::Unknown), _) => return (Ty::Error, Fact::None),
-            (None, None) => return (self.unknown_function(name, args), Fact::None),
+        let Some(callee) = find_callee(self.db, self.file, &name.name) else {
+            return match lookup(self.db, self.file, Namespace::Functions, name.name.clone()) {
+                Some(_) => (Ty::Error, Fact::None),
+                None => (self.unknown_function(name, args), Fact::None),
+            };
         };
         let signature = callee.signature(self.db);
         if signature.is_complete {

@@ -1,0 +1,178 @@
+//! Writing out the call of a `rev_diff` function, with a variable for each adjoint.
+//!
+//! It starts from the bare name, from empty brackets, or from the arguments of the function itself.
+
+use ladera_hir::{Direction, Edit, Mode, Name, TextRange};
+use ladera_syntax::SyntaxKind::{Comma, Ident, LParen, Newline, RParen, Semicolon};
+use ladera_typeck::{Callee, Ty, holds_unsized_array, infer, signature};
+use rustc_hash::FxHashSet;
+
+use super::{Written, fresh_name};
+use crate::symbol::Symbol;
+use crate::words::Words;
+
+/// The variables that a call needs.
+struct Variables<'a> {
+    words: &'a Words<'a>,
+    taken: FxHashSet<Name>,
+    declarations: Vec<String>,
+    /// An array without a length cannot be a local, so it has to come from the caller.
+    parameters: Vec<String>,
+}
+
+pub(super) fn action(words: &Words, range: TextRange) -> Option<Written> {
+    let db = words.db;
+    let touched = words
+        .name_at(range.start())
+        .unwrap_or(words.count_before(range.start()));
+    let first = words.statement_start(touched);
+    let word = words.list.get(first)?;
+    let Symbol::Function(Callee::Function(callee)) = words.symbol(first)? else {
+        return None;
+    };
+    let derived = signature(db, callee);
+    let derivative = derived.derivative.filter(|it| it.mode == Mode::Reverse)?;
+    let primal = signature(db, derivative.operand);
+    let end = (first..).find(|&at| matches!(words.kind(at), Newline | Semicolon))?;
+    let given = arguments(words, first + 1, end)?;
+    let inputs = (primal.params.iter()).filter(|param| param.direction == Direction::In);
+    let is_each_given = given.len() == primal.params.len();
+    let is_usable = is_each_given || given.len() <= inputs.count();
+    if !is_usable || given.len() == derived.params.len() || derived.is_simd || !derived.is_complete
+    {
+        return None;
+    }
+
+    let names = words.list.iter().filter(|word| word.kind == Ident);
+    let mut variables = Variables {
+        words,
+        taken: names.map(|word| word.name()).collect(),
+        declarations: Vec::new(),
+        parameters: Vec::new(),
+    };
+    let (mut given, mut arguments) = (given.into_iter(), Vec::new());
+    for param in &primal.params {
+        let is_input = param.direction == Direction::In;
+        let value = (is_input || is_each_given).then(|| given.next()).flatten();
+        let is_name = |text: &&str| ladera_syntax::SyntaxKind::of_word(text) == Some(Ident);
+        let adjoint = format!("d_{}", value.filter(is_name).unwrap_or(&param.name));
+        if is_input {
+            arguments.push(match value {
+                Some(value) => value.into(),
+                None => variables.get(&param.name, &param.ty, Direction::In, first),
+            });
+            arguments.push(variables.get(&adjoint, &param.ty, Direction::Out, first));
+        } else {
+            arguments.push(variables.seed(&adjoint, &param.ty, first));
+        }
+    }
+    if primal.result != Ty::Void {
+        arguments.push(variables.seed("d_result", &primal.result, first));
+    }
+
+    let mut edits = variables.edits(word.range)?;
+    edits.push(Edit {
+        range: word.range.cover(words.list[end - 1].range),
+        text: format!("{}({})", word.text, arguments.join(", ")),
+    });
+    let title = match variables.parameters.is_empty() {
+        true => format!("Call `{}` with its adjoint variables", word.text),
+        false => format!(
+            "Call `{}` with its adjoints, taking the arrays as new parameters",
+            word.text
+        ),
+    };
+    Some((Some(word.range), title, edits))
+}
+
+/// The text of each argument, if the words from `opener` to `end` are at most one list of them.
+fn arguments<'db>(words: &Words<'db>, opener: usize, end: usize) -> Option<Vec<&'db str>> {
+    if opener == end {
+        return Some(Vec::new());
+    }
+    let is_closed = words.kind(end - 1) == RParen && words.list[end - 1].opener == Some(opener);
+    let inside = &words.list[opener + 1..end - usize::from(is_closed)];
+    if words.kind(opener) != LParen || inside.iter().any(|word| word.opener.is_none()) {
+        return None;
+    }
+    let arguments = inside.split(|word| word.kind == Comma && word.opener == Some(opener));
+    let ranges = arguments.filter_map(|it| Some(it.first()?.range.cover(it.last()?.range)));
+    Some(
+        ranges
+            .map(|range| words.item.text(words.db, range - words.start))
+            .collect(),
+    )
+}
+
+impl Variables<'_> {
+    /// The variable of that name and type, if one is declared above the word at `call`; or a new one.
+    fn get(&mut self, wanted: &str, ty: &Ty, direction: Direction, call: usize) -> String {
+        let Words {
+            db, item, start, ..
+        } = *self.words;
+        let is_usable = item.body(db).locals().any(|(id, local)| {
+            let is_above = local.ident.range.end() + start <= self.words.list[call].range.start();
+            local.ident.name == wanted && is_above && infer(db, item).local_ty(id) == ty
+        });
+        if is_usable {
+            return wanted.into();
+        }
+        let name = fresh_name(wanted, |name| self.taken.contains(name));
+        self.taken.insert(name.as_str().into());
+        match (holds_unsized_array(db, ty), ty.display(db)) {
+            (true, ty) => self
+                .parameters
+                .push(format!("{name} : {direction:?}[{ty}]")),
+            (false, ty) => self.declarations.push(format!("{name} : {ty}")),
+        }
+        name
+    }
+
+    /// The adjoint of an output.
+    fn seed(&mut self, wanted: &str, ty: &Ty, call: usize) -> String {
+        match ty {
+            Ty::Float => "1.0".into(),
+            Ty::Int => "0".into(),
+            _ => self.get(wanted, ty, Direction::In, call),
+        }
+    }
+
+    fn edits(&self, call: TextRange) -> Option<Vec<Edit>> {
+        let Words {
+            db, item, start, ..
+        } = *self.words;
+        let mut edits = Vec::new();
+        if !self.parameters.is_empty() {
+            let closes_header = |word: &&crate::words::Word| {
+                word.kind == RParen
+                    && word
+                        .opener
+                        .is_some_and(|at| self.words.is_parameter_list(at))
+            };
+            let closer = self
+                .words
+                .list
+                .iter()
+                .position(|word| closes_header(&word))?;
+            let last = self.words.before(closer)?;
+            let separator = match last.kind {
+                LParen => "",
+                Comma => " ",
+                _ => ", ",
+            };
+            edits.push(Edit {
+                range: TextRange::empty(last.range.end()),
+                text: format!("{separator}{}", self.parameters.join(", ")),
+            });
+        }
+        if !self.declarations.is_empty() {
+            let Edit { range, text } =
+                item.insert_above(db, call.start() - start, &self.declarations)?;
+            edits.push(Edit {
+                range: range + start,
+                text,
+            });
+        }
+        Some(edits)
+    }
+}

@@ -1,0 +1,163 @@
+//! From one place to another.
+
+use ladera_ide::{Calls, Link, Outline, OutlineKind};
+use tower_lsp::lsp_types::*;
+
+use crate::view::View;
+
+pub(crate) fn definition(view: &View, at: Position) -> Option<GotoDefinitionResponse> {
+    let link = ladera_ide::definition(&view.db, view.file, view.offset(at))?;
+    Some(target(view, link, view.client.definition_links))
+}
+
+pub(crate) fn type_definition(view: &View, at: Position) -> Option<GotoDefinitionResponse> {
+    let link = ladera_ide::type_definition(&view.db, view.file, view.offset(at))?;
+    Some(target(view, link, view.client.type_definition_links))
+}
+
+fn target(view: &View, link: Link, as_link: bool) -> GotoDefinitionResponse {
+    if !as_link {
+        return vec![view.location(link.name)].into();
+    }
+    GotoDefinitionResponse::Link(vec![LocationLink {
+        origin_selection_range: Some(view.range(link.origin)),
+        target_uri: view.uri.clone(),
+        target_range: view.range(link.extent),
+        target_selection_range: view.range(link.name),
+    }])
+}
+
+pub(crate) fn references(view: &View, at: Position, with_declaration: bool) -> Vec<Location> {
+    let found = ladera_ide::references(&view.db, view.file, view.offset(at)).into_iter();
+    let wanted = found.filter(|it| with_declaration || !it.is_declaration);
+    wanted.map(|it| view.location(it.range)).collect()
+}
+
+pub(crate) fn highlights(view: &View, at: Position) -> Option<Vec<DocumentHighlight>> {
+    let found = ladera_ide::references(&view.db, view.file, view.offset(at)).into_iter();
+    let highlights = found.map(|it| DocumentHighlight {
+        range: view.range(it.range),
+        kind: Some(match (it.is_write, it.is_declaration) {
+            (true, _) => DocumentHighlightKind::WRITE,
+            (_, true) => DocumentHighlightKind::TEXT,
+            _ => DocumentHighlightKind::READ,
+        }),
+    });
+    Some(highlights.collect())
+}
+
+fn kind(entry: &Outline) -> SymbolKind {
+    match entry.kind {
+        OutlineKind::Function => SymbolKind::FUNCTION,
+        OutlineKind::Class => SymbolKind::STRUCT,
+        OutlineKind::Field => SymbolKind::FIELD,
+    }
+}
+
+pub(crate) fn document_symbols(view: &View) -> DocumentSymbolResponse {
+    if !view.client.hierarchical_symbols {
+        let symbols = flat_symbols(view).into_iter();
+        return Vec::from_iter(symbols.map(|symbol| symbol.in_file(&view.uri))).into();
+    }
+    let outline = ladera_ide::outline(&view.db, view.file);
+    Vec::from_iter(outline.iter().map(|entry| nested_symbol(view, entry))).into()
+}
+
+#[expect(deprecated, reason = "the struct cannot be built without that field")]
+fn nested_symbol(view: &View, entry: &Outline) -> DocumentSymbol {
+    let children = entry.children.iter().map(|it| nested_symbol(view, it));
+    DocumentSymbol {
+        name: entry.name.to_string(),
+        detail: Some(entry.detail.clone()).filter(|detail| !detail.is_empty()),
+        kind: kind(entry),
+        tags: None,
+        deprecated: None,
+        range: view.range(entry.extent),
+        selection_range: view.range(entry.name_range),
+        children: (children.len() > 0).then(|| children.collect()),
+    }
+}
+
+/// A symbol without its file, which is all that is kept of a file that is not open.
+pub(crate) struct FlatSymbol {
+    pub(crate) name: String,
+    kind: SymbolKind,
+    range: Range,
+    container: Option<String>,
+}
+
+impl FlatSymbol {
+    #[expect(deprecated, reason = "the struct cannot be built without that field")]
+    pub(crate) fn in_file(&self, uri: &Url) -> SymbolInformation {
+        SymbolInformation {
+            name: self.name.clone(),
+            kind: self.kind,
+            tags: None,
+            deprecated: None,
+            location: Location::new(uri.clone(), self.range),
+            container_name: self.container.clone(),
+        }
+    }
+}
+
+pub(crate) fn flat_symbols(view: &View) -> Vec<FlatSymbol> {
+    let flatten = |entry: &Outline, container: Option<&Outline>| FlatSymbol {
+        name: entry.name.to_string(),
+        kind: kind(entry),
+        range: view.range(entry.extent),
+        container: container.map(|container| container.name.to_string()),
+    };
+    let mut symbols = Vec::new();
+    for entry in ladera_ide::outline(&view.db, view.file) {
+        symbols.push(flatten(&entry, None));
+        symbols.extend(
+            entry
+                .children
+                .iter()
+                .map(|child| flatten(child, Some(&entry))),
+        );
+    }
+    symbols
+}
+
+fn hierarchy_item(view: &View, entry: Outline) -> CallHierarchyItem {
+    CallHierarchyItem {
+        name: entry.name.to_string(),
+        kind: kind(&entry),
+        tags: None,
+        detail: Some(entry.detail),
+        uri: view.uri.clone(),
+        range: view.range(entry.extent),
+        selection_range: view.range(entry.name_range),
+        data: None,
+    }
+}
+
+pub(crate) fn prepare_call_hierarchy(view: &View, at: Position) -> Option<Vec<CallHierarchyItem>> {
+    let function = ladera_ide::function_at(&view.db, view.file, view.offset(at))?;
+    Some(vec![hierarchy_item(view, function)])
+}
+
+fn calls<T>(view: &View, calls: Calls, make: fn(CallHierarchyItem, Vec<Range>) -> T) -> Vec<T> {
+    let convert = |(other, at): (Outline, Vec<_>)| {
+        let ranges = at.into_iter().map(|range| view.range(range));
+        make(hierarchy_item(view, other), ranges.collect())
+    };
+    calls.into_iter().map(convert).collect()
+}
+
+pub(crate) fn incoming_calls(view: &View, name: &str) -> Vec<CallHierarchyIncomingCall> {
+    let found = ladera_ide::incoming_calls(&view.db, view.file, name);
+    calls(view, found, |from, from_ranges| CallHierarchyIncomingCall {
+        from,
+        from_ranges,
+    })
+}
+
+pub(crate) fn outgoing_calls(view: &View, name: &str) -> Vec<CallHierarchyOutgoingCall> {
+    let found = ladera_ide::outgoing_calls(&view.db, view.file, name);
+    calls(view, found, |to, from_ranges| CallHierarchyOutgoingCall {
+        to,
+        from_ranges,
+    })
+}

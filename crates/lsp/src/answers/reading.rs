@@ -1,0 +1,192 @@
+//! What the editor shows in and around the text.
+
+use ladera_ide::{Code, CompletionKind, Docs, Encoding, InlayKind};
+use tower_lsp::lsp_types::*;
+
+use crate::view::View;
+
+pub(crate) const SOURCE: &str = "loma";
+
+pub(crate) fn diagnostics(view: &View) -> Vec<Diagnostic> {
+    let found = view.diagnostics();
+    found.iter().map(|it| diagnostic(view, it)).collect()
+}
+
+pub(crate) fn diagnostic(view: &View, diagnostic: &ladera_ide::Diagnostic) -> Diagnostic {
+    let related = (diagnostic.related.iter()).map(|related| DiagnosticRelatedInformation {
+        location: view.location(related.range),
+        message: related.message.clone(),
+    });
+    Diagnostic {
+        range: view.range(diagnostic.range),
+        severity: Some(match diagnostic.is_error() {
+            true => DiagnosticSeverity::ERROR,
+            false => DiagnosticSeverity::WARNING,
+        }),
+        code: Some(NumberOrString::String(diagnostic.code.as_str().into())),
+        source: Some(SOURCE.into()),
+        message: diagnostic.message_with_help(),
+        related_information: (related.len() > 0).then(|| related.collect()),
+        tags: (diagnostic.code == Code::UnusedVariable).then(|| vec![DiagnosticTag::UNNECESSARY]),
+        ..Default::default()
+    }
+}
+
+fn documentation(docs: &Docs, is_markdown: bool) -> Option<Documentation> {
+    (!docs.is_empty()).then(|| match is_markdown {
+        true => Documentation::MarkupContent(MarkupContent {
+            kind: MarkupKind::Markdown,
+            value: docs.markdown(),
+        }),
+        false => Documentation::String(docs.plain_text()),
+    })
+}
+
+pub(crate) fn hover(view: &View, at: Position) -> Option<Hover> {
+    let ladera_ide::Hover { range, code, docs } =
+        ladera_ide::hover(&view.db, view.file, view.offset(at))?;
+    let (kind, value) = match view.client.hover_markdown {
+        true => (
+            MarkupKind::Markdown,
+            format!("```loma\n{code}\n```\n\n{}", docs.markdown()),
+        ),
+        false => (
+            MarkupKind::PlainText,
+            format!("{code}\n\n{}", docs.plain_text()),
+        ),
+    };
+    let value = value.trim_end().into();
+    Some(Hover {
+        contents: HoverContents::Markup(MarkupContent { kind, value }),
+        range: Some(view.range(range)),
+    })
+}
+
+pub(crate) fn completion(view: &View, at: Position) -> Option<CompletionResponse> {
+    let (client, offset) = (view.client, view.offset(at));
+    let mut found = ladera_ide::completions(&view.db, view.file, offset)?;
+    (found.items).retain(|item| client.snippets || item.kind != CompletionKind::Snippet);
+    let replace = view.range(found.range);
+    let insert = Range::new(replace.start, view.position(offset));
+    let digits = found.items.len().to_string().len();
+    let items = found.items.into_iter().enumerate().map(|(rank, item)| {
+        let snippet = item.snippet.filter(|_| client.snippets);
+        let format = snippet.as_ref().map(|_| InsertTextFormat::SNIPPET);
+        let new_text = snippet.unwrap_or_else(|| item.label.clone());
+        CompletionItem {
+            label: item.label,
+            kind: Some(match item.kind {
+                CompletionKind::Field => CompletionItemKind::FIELD,
+                CompletionKind::Variable => CompletionItemKind::VARIABLE,
+                CompletionKind::Keyword => CompletionItemKind::KEYWORD,
+                CompletionKind::Type => CompletionItemKind::CLASS,
+                CompletionKind::Class => CompletionItemKind::STRUCT,
+                CompletionKind::Function | CompletionKind::Intrinsic => {
+                    CompletionItemKind::FUNCTION
+                }
+                CompletionKind::Snippet => CompletionItemKind::SNIPPET,
+            }),
+            detail: item.detail,
+            documentation: documentation(&item.docs, client.completion_markdown),
+            sort_text: Some(format!("{rank:0digits$}")),
+            insert_text_format: format,
+            text_edit: Some(match client.insert_replace {
+                true => InsertReplaceEdit {
+                    new_text,
+                    insert,
+                    replace,
+                }
+                .into(),
+                false => TextEdit::new(replace, new_text).into(),
+            }),
+            ..Default::default()
+        }
+    });
+    Some(CompletionResponse::List(CompletionList {
+        items: items.collect(),
+        is_incomplete: found.is_incomplete,
+    }))
+}
+
+pub(crate) fn signature_help(view: &View, at: Position) -> Option<SignatureHelp> {
+    let (client, help) = (
+        view.client,
+        ladera_ide::signature_help(&view.db, view.file, view.offset(at))?,
+    );
+    let (mut bytes, mut units) = (0, 0);
+    let mut units_before = |offset: usize| {
+        let passed = &help.label[std::mem::replace(&mut bytes, offset)..offset];
+        units += match client.encoding {
+            Encoding::Utf8 => passed.len(),
+            _ => passed.encode_utf16().count(),
+        };
+        units as u32
+    };
+    let parameters = help
+        .parameters
+        .iter()
+        .map(|(range, docs)| ParameterInformation {
+            label: match client.label_offsets {
+                true => {
+                    ParameterLabel::LabelOffsets([range.start, range.end].map(&mut units_before))
+                }
+                false => ParameterLabel::Simple(help.label[range.clone()].into()),
+            },
+            documentation: documentation(docs, client.signature_markdown),
+        });
+    Some(SignatureHelp {
+        signatures: vec![SignatureInformation {
+            parameters: Some(parameters.collect()),
+            documentation: documentation(&help.docs, client.signature_markdown),
+            label: help.label,
+            active_parameter: None,
+        }],
+        active_signature: Some(0),
+        active_parameter: Some(help.active as u32),
+    })
+}
+
+pub(crate) fn inlay_hints(view: &View, range: Range) -> Vec<InlayHint> {
+    let hints = ladera_ide::inlay_hints(&view.db, view.file, view.text_range(range)).into_iter();
+    let hints = hints.filter(|hint| view.settings.shows(hint.kind));
+    let convert = |hint: ladera_ide::InlayHint| InlayHint {
+        position: view.position(hint.offset),
+        label: hint.label.into(),
+        kind: Some(match hint.kind {
+            InlayKind::ParameterName => InlayHintKind::PARAMETER,
+            InlayKind::Conversion | InlayKind::DerivativeSignature => InlayHintKind::TYPE,
+        }),
+        tooltip: hint.tooltip.map(Into::into),
+        text_edits: None,
+        padding_left: (hint.kind == InlayKind::DerivativeSignature).then_some(true),
+        padding_right: (hint.kind == InlayKind::ParameterName).then_some(true),
+        data: None,
+    };
+    hints.map(convert).collect()
+}
+
+pub(crate) fn folding_ranges(view: &View) -> Vec<FoldingRange> {
+    let folds = ladera_ide::folds(&view.db, view.file).into_iter();
+    let convert = |fold: ladera_ide::Fold| FoldingRange {
+        start_line: fold.first_line,
+        end_line: fold.last_line,
+        kind: fold.is_comment.then_some(FoldingRangeKind::Comment),
+        ..Default::default()
+    };
+    folds.take(view.client.folding_limit).map(convert).collect()
+}
+
+pub(crate) fn selection_range(view: &View, at: Position) -> SelectionRange {
+    // JSON parsers refuse deep nesting, commonly past 128 levels.
+    const MAX_STEPS: usize = 100;
+    let mut ranges = ladera_ide::selection_ranges(&view.db, view.file, view.offset(at));
+    ranges.truncate(MAX_STEPS);
+    let inward = ranges.into_iter().rev().map(|range| view.range(range));
+    let nest = |parent: Option<_>, range| {
+        Some(SelectionRange {
+            range,
+            parent: parent.map(Box::new),
+        })
+    };
+    inward.fold(None, nest).unwrap_or_default()
+}

@@ -1,0 +1,91 @@
+//! One file as it was at some moment, and its positions as the client counts them.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use ladera_ide::{Database, Edit, File, TextRange, TextSize};
+use ladera_project::Config;
+use tower_lsp::lsp_types::{Location, Position, Range, TextEdit, Url};
+
+use crate::client::Client;
+use crate::settings::Settings;
+use crate::tokens::SentTokens;
+
+/// Edits to its database wait until it is dropped.
+pub(crate) struct View {
+    pub(crate) db: Database,
+    pub(crate) file: File,
+    pub(crate) uri: Url,
+    /// `None` for a file that is not open.
+    pub(crate) version: Option<i32>,
+    pub(crate) config: Arc<Config>,
+    pub(crate) client: Client,
+    pub(crate) settings: Settings,
+    pub(crate) sent_tokens: Arc<Mutex<SentTokens>>,
+}
+
+impl View {
+    /// What `lsp-cli check` reports.
+    pub(crate) fn diagnostics(&self) -> Vec<ladera_ide::Diagnostic> {
+        let mut diagnostics = ladera_ide::diagnostics(&self.db, self.file);
+        self.config.apply_levels(&mut diagnostics);
+        diagnostics
+    }
+
+    pub(crate) fn offset(&self, Position { line, character }: Position) -> TextSize {
+        let position = ladera_ide::Position {
+            line,
+            column: character,
+        };
+        self.file
+            .document(&self.db)
+            .offset(position, self.client.encoding)
+    }
+
+    pub(crate) fn text_range(&self, range: Range) -> TextRange {
+        TextRange::empty(self.offset(range.start)).cover_offset(self.offset(range.end))
+    }
+
+    pub(crate) fn position(&self, offset: TextSize) -> Position {
+        let position = self
+            .file
+            .document(&self.db)
+            .position(offset, self.client.encoding);
+        Position::new(position.line, position.column)
+    }
+
+    pub(crate) fn range(&self, range: TextRange) -> Range {
+        Range::new(self.position(range.start()), self.position(range.end()))
+    }
+
+    pub(crate) fn location(&self, range: TextRange) -> Location {
+        Location::new(self.uri.clone(), self.range(range))
+    }
+
+    pub(crate) fn edits(&self, mut edits: Vec<Edit>) -> Vec<TextEdit> {
+        edits.sort_by_key(|edit| (edit.range.start(), edit.range.end()));
+        let edits = edits.into_iter();
+        edits
+            .map(|edit| TextEdit::new(self.range(edit.range), edit.text))
+            .collect()
+    }
+}
+
+/// What a URI names, the same for each of its spellings, such as `c%3A` and `C:`.
+pub(crate) fn path_of(uri: &Url) -> PathBuf {
+    let Some(path) = uri.to_file_path().ok().filter(|_| uri.scheme() == "file") else {
+        let mut bare = uri.clone();
+        bare.set_fragment(None);
+        return bare.as_str().into();
+    };
+    match path
+        .to_str()
+        .map(|text| (text, text.trim_start_matches('/').as_bytes()))
+    {
+        Some((text, rest @ [drive, b':', ..])) if drive.is_ascii_alphabetic() => {
+            let (start, tail) = text.split_at(text.len() - rest.len() + 1);
+            (start.to_ascii_lowercase() + tail).into()
+        }
+        _ => path,
+    }
+}

@@ -1,0 +1,221 @@
+//! Getting diagnostics to the client, by one way at a time for each file.
+//!
+//! An open document's are pulled if the client can pull, and pushed otherwise. Those of the other
+//! files are pushed until the client first pulls the whole workspace's, which many never do.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+
+use tower_lsp::lsp_types::notification::PublishDiagnostics;
+use tower_lsp::lsp_types::*;
+
+use super::{Stamp, Workspace};
+use crate::answers::reading;
+use crate::client::{request, show_internal_error};
+use crate::disk::DiskFile;
+use crate::framing::notify;
+use crate::owner::{Interruption, guarded};
+use crate::view::{View, path_of};
+
+/// How far the pushing of a document's diagnostics has come.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Check {
+    Stale,
+    Running,
+    Published,
+}
+
+fn publish(uri: Url, diagnostics: Vec<Diagnostic>, version: Option<i32>) {
+    notify::<PublishDiagnostics>(PublishDiagnosticsParams::new(uri, diagnostics, version));
+}
+
+/// The answer to a pull. Its id is a hash of the diagnostics, so it needs no memory.
+pub(crate) fn report(
+    items: Vec<Diagnostic>,
+    previous: Option<&str>,
+) -> DocumentDiagnosticReportKind {
+    let mut hasher = DefaultHasher::new();
+    serde_json::to_vec(&items).ok().hash(&mut hasher);
+    let result_id = format!("{:x}", hasher.finish());
+    if previous == Some(&result_id) {
+        return UnchangedDocumentDiagnosticReport { result_id }.into();
+    }
+    let result_id = Some(result_id);
+    FullDocumentDiagnosticReport { result_id, items }.into()
+}
+
+impl Workspace {
+    /// Views of the documents in one of these states, the latest edited first, now marked as running.
+    fn take_due(&mut self, states: &[Check]) -> Vec<(Stamp, View)> {
+        let is_pushed = !self.client.pulls_diagnostics;
+        let is_due = |it: &super::Document| is_pushed && it.is_served && states.contains(&it.check);
+        let due = self.documents.values().filter(|it| is_due(it));
+        let mut views: Vec<_> = due.map(|it| (it.stamp, self.view(it))).collect();
+        views.sort_by_key(|&(stamp, _)| Reverse(stamp));
+        for document in self.documents.values_mut().filter(|it| is_due(it)) {
+            document.check = Check::Running;
+        }
+        views
+    }
+
+    pub(crate) fn start_checks(&mut self) {
+        let (views, owner) = (self.take_due(&[Check::Stale]), self.owner.clone());
+        if views.is_empty() {
+            return;
+        }
+        self.workers.spawn_blocking(move || {
+            for (stamp, view) in views {
+                let outcome = guarded(|| reading::diagnostics(&view));
+                let View { uri, .. } = view;
+                owner.run(move |workspace| workspace.finish_check(uri, stamp, outcome));
+            }
+        });
+    }
+
+    /// Runs all checks that are due, on this thread.
+    pub(crate) fn finish_checks(&mut self) {
+        for (stamp, view) in self.take_due(&[Check::Stale, Check::Running]) {
+            self.finish_check(
+                view.uri.clone(),
+                stamp,
+                guarded(|| reading::diagnostics(&view)),
+            );
+        }
+    }
+
+    fn finish_check(
+        &mut self,
+        uri: Url,
+        stamp: Stamp,
+        outcome: Result<Vec<Diagnostic>, Interruption>,
+    ) {
+        let document = self.documents.get_mut(&path_of(&uri));
+        let Some(document) =
+            document.filter(|it| it.stamp == stamp && it.check != Check::Published)
+        else {
+            return;
+        };
+        document.check = Check::Published;
+        match outcome {
+            Ok(diagnostics) => publish(uri, diagnostics, Some(document.version)),
+            Err(Interruption::Cancelled) => document.check = Check::Stale,
+            Err(Interruption::Panic) => {
+                show_internal_error("This file's diagnostics are out of date.")
+            }
+        }
+    }
+
+    /// Follows a file's diagnostics from the disk to an open document, or back.
+    pub(super) fn switch_source(&mut self, path: &Path, uri: Url) {
+        let pulls = self.client.pulls_diagnostics;
+        if self.served(path).is_some() {
+            if self.pushed.remove(path) && pulls {
+                publish(uri, Vec::new(), None);
+            }
+            return;
+        }
+        if !pulls {
+            self.pushed.insert(path.into());
+        }
+        self.push_from_disk(path, uri);
+    }
+
+    fn push_from_disk(&mut self, path: &Path, uri: Url) {
+        let file = self.on_disk.get(path).filter(|_| !self.is_pulled);
+        let diagnostics = file.map_or_else(Vec::new, |file| file.diagnostics.clone());
+        if self.pushed.remove(path) || !diagnostics.is_empty() {
+            self.pushed
+                .extend((!diagnostics.is_empty()).then(|| path.into()));
+            publish(uri, diagnostics, None);
+        }
+    }
+
+    /// Returns whether the file's diagnostics have changed.
+    pub(super) fn replace_on_disk(&mut self, path: PathBuf, new: Option<DiskFile>) -> bool {
+        let old = match new {
+            Some(new) => self.on_disk.insert(path.clone(), new),
+            None => self.on_disk.remove(&path),
+        };
+        let files = [old.as_ref(), self.on_disk.get(&path)];
+        let [before, after] = files.map(|file| file.map_or(&[][..], |file| &file.diagnostics));
+        let is_news = before != after && self.served(&path).is_none();
+        let uri = files[1].or(files[0]).map(|file| file.uri.clone());
+        if is_news && let Some(uri) = uri {
+            self.push_from_disk(&path, uri);
+        }
+        is_news
+    }
+
+    pub(super) fn ask_to_pull_again(&self) {
+        if self.client.pulls_diagnostics && self.client.refreshes_diagnostics {
+            request("workspace/diagnostic/refresh", None);
+        }
+    }
+
+    /// Reports on each file that has diagnostics, or that the client knows of.
+    pub(crate) fn pull_all(
+        &mut self,
+        previous: Vec<PreviousResultId>,
+    ) -> WorkspaceDiagnosticReport {
+        self.is_pulled = true;
+        for path in std::mem::take(&mut self.pushed) {
+            publish(self.on_disk[&path].uri.clone(), Vec::new(), None);
+        }
+        let mut previous: HashMap<_, _> = previous
+            .into_iter()
+            .map(|it| (path_of(&it.uri), it))
+            .collect();
+        let open = (self.documents.iter().filter(|(_, it)| it.is_served)).map(|(path, it)| {
+            (
+                path,
+                &it.uri,
+                Some(it.version.into()),
+                reading::diagnostics(&self.view(it)),
+            )
+        });
+        let closed = (self
+            .on_disk
+            .iter()
+            .filter(|(path, _)| self.served(path).is_none()))
+        .map(|(path, file)| (path, &file.uri, None, file.diagnostics.clone()));
+        let mut items = Vec::new();
+        for (path, uri, version, diagnostics) in open.chain(closed) {
+            let known = previous.remove(path).map(|it| it.value);
+            if known.is_some() || !diagnostics.is_empty() {
+                items.push(entry(
+                    uri.clone(),
+                    version,
+                    report(diagnostics, known.as_deref()),
+                ));
+            }
+        }
+        let gone = previous.into_values();
+        items.extend(gone.map(|it| entry(it.uri, None, report(Vec::new(), Some(&it.value)))));
+        WorkspaceDiagnosticReport { items }
+    }
+}
+
+fn entry(
+    uri: Url,
+    version: Option<i64>,
+    report: DocumentDiagnosticReportKind,
+) -> WorkspaceDocumentDiagnosticReport {
+    match report {
+        DocumentDiagnosticReportKind::Full(report) => WorkspaceFullDocumentDiagnosticReport {
+            uri,
+            version,
+            full_document_diagnostic_report: report,
+        }
+        .into(),
+        DocumentDiagnosticReportKind::Unchanged(report) => {
+            WorkspaceUnchangedDocumentDiagnosticReport {
+                uri,
+                version,
+                unchanged_document_diagnostic_report: report,
+            }
+            .into()
+        }
+    }
+}
