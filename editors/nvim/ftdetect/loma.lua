@@ -1,0 +1,4 @@
+vim.filetype.add({
+  extension = { loma = 'loma' },
+  pattern = { ['.*/loma_code/.*%.py'] = 'loma' },
+})

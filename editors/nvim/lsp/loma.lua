@@ -1,0 +1,13 @@
+-- The lsp-cli on PATH or, failing that, the release build of the checkout that holds this plugin.
+local function server()
+  local this_file = debug.getinfo(1, 'S').source:sub(2)
+  local built = vim.fn.fnamemodify(vim.uv.fs_realpath(this_file), ':h:h:h:h') .. '/target/release/lsp-cli'
+  return vim.fn.executable('lsp-cli') == 0 and vim.fn.executable(built) == 1 and built or 'lsp-cli'
+end
+
+---@type vim.lsp.Config
+return {
+  cmd = { server(), 'serve' },
+  filetypes = { 'loma' },
+  root_markers = { 'loma.toml', '.git', 'loma_code' },
+}

@@ -1,0 +1,17 @@
+if exists('b:current_syntax')
+  finish
+endif
+
+runtime! syntax/python.vim
+
+syntax keyword lomaMode In Out InOut
+syntax keyword lomaType int float Array Diff
+syntax keyword lomaKeyword fwd_diff rev_diff max_iter
+syntax match lomaIntrinsic '\v<%(sin|cos|sqrt|exp|log|int2float|float2int|thread_id|atomic_add)\ze\s*\('
+
+highlight default link lomaMode StorageClass
+highlight default link lomaType Type
+highlight default link lomaKeyword Keyword
+highlight default link lomaIntrinsic Function
+
+let b:current_syntax = 'loma'

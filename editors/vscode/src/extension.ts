@@ -1,0 +1,72 @@
+import * as path from "node:path";
+
+import * as vscode from "vscode";
+import { LanguageClient } from "vscode-languageclient/node";
+
+let client: LanguageClient | undefined;
+/** Starts and stops run one after another, so that two restarts never leave two servers. */
+let lifecycle = Promise.resolve();
+
+export function activate(context: vscode.ExtensionContext): void {
+  const log = vscode.window.createOutputChannel("Loma", { log: true });
+  const restart = () => (lifecycle = lifecycle.then(stop).then(() => start(context, log)));
+  context.subscriptions.push(
+    log,
+    vscode.commands.registerCommand("loma.restartServer", restart),
+    vscode.commands.registerCommand("loma.showLog", () => {
+      log.show();
+    }),
+    vscode.workspace.onDidChangeConfiguration(async (change) => {
+      if (change.affectsConfiguration("loma.server")) {
+        await restart();
+      }
+    }),
+  );
+  void restart();
+}
+
+export function deactivate(): Promise<void> {
+  return lifecycle.then(stop);
+}
+
+function serverPath(context: vscode.ExtensionContext): string {
+  // The manifest restricts this setting, so an untrusted workspace's value never arrives here.
+  const configured = vscode.workspace.getConfiguration("loma").get<string>("server.path", "");
+  if (configured === "") {
+    return context.asAbsolutePath(process.platform === "win32" ? "server/lsp-cli.exe" : "server/lsp-cli");
+  }
+  if (path.isAbsolute(configured) || path.basename(configured) === configured) {
+    return configured;
+  }
+  const folder = vscode.workspace.workspaceFolders?.[0];
+  if (folder === undefined || !vscode.workspace.isTrusted) {
+    throw new Error(`the relative path ${configured} needs a trusted workspace folder`);
+  }
+  return path.resolve(folder.uri.fsPath, configured);
+}
+
+async function start(context: vscode.ExtensionContext, log: vscode.LogOutputChannel): Promise<void> {
+  try {
+    client = new LanguageClient(
+      "loma",
+      "Loma",
+      // Outside the workspace, because Windows looks for a bare name in the working folder first.
+      { command: serverPath(context), args: ["serve"], options: { cwd: context.extensionPath } },
+      {
+        documentSelector: ["file", "untitled"].map((scheme) => ({ scheme, language: "loma" })),
+        outputChannel: log,
+      },
+    );
+    await client.start();
+  } catch (error) {
+    const cause = error instanceof Error ? error.message : String(error);
+    void vscode.window.showErrorMessage(`Cannot start lsp-cli: ${cause}. See the setting loma.server.path.`);
+  }
+}
+
+async function stop(): Promise<void> {
+  const stopping = client;
+  client = undefined;
+  // A server that failed to start, or that hangs, must not keep the next one from starting.
+  await stopping?.dispose().catch(() => undefined);
+}

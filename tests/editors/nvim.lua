@@ -1,0 +1,121 @@
+-- The plugin in a real Neovim: nvim --headless --clean -n --cmd 'set rtp^=PLUGIN' -l nvim.lua
+-- It runs in a copy of workspace/, with lsp-cli on PATH.
+
+local PATIENCE_MS = 120000
+
+vim.lsp.enable('loma')
+
+local function wait_for(what, condition)
+  assert(vim.wait(PATIENCE_MS, condition, 10), 'never saw ' .. what)
+end
+
+local function same(actual, expected)
+  assert(vim.deep_equal(actual, expected), ('expected %s, got %s'):format(vim.inspect(expected), vim.inspect(actual)))
+end
+
+local function line(number)
+  return vim.fn.getline(number)
+end
+
+local function open(file, row, column)
+  vim.cmd('silent edit! ' .. file)
+  wait_for('the server attach', function()
+    local client = vim.lsp.get_clients({ bufnr = 0, name = 'loma' })[1]
+    return client ~= nil and client.attached_buffers[vim.api.nvim_get_current_buf()] ~= nil
+  end)
+  vim.fn.cursor(row or 1, column or 1)
+end
+
+local function wait_for_codes(expected)
+  wait_for('the diagnostics ' .. vim.inspect(expected), function()
+    local codes = vim.tbl_map(function(found) return found.code end, vim.diagnostic.get(0))
+    return vim.deep_equal(codes, expected)
+  end)
+end
+
+local function test(name, body)
+  body()
+  -- Each test starts from the files on disk.
+  vim.cmd('silent %bwipeout!')
+  io.write('ok: ', name, '\n')
+end
+
+test('diagnostics appear and follow an edit', function()
+  open('loma_code/spring.py')
+  wait_for_codes({ 'struct-member-not-found' })
+  local found = vim.diagnostic.get(0)[1]
+  same(line(found.lnum + 1):sub(found.col + 1, found.end_col), 'stifness')
+  vim.cmd('silent %substitute/stifness/stiffness/')
+  wait_for_codes({})
+  vim.cmd('silent %substitute/thread_id()/größe/')
+  wait_for_codes({ 'undeclared-variable' })
+end)
+
+test('hover shows the signature of a derivative', function()
+  open('loma_code/spring.py', 12, 1)
+  vim.lsp.buf.hover()
+  wait_for('the hover', function() return vim.b.lsp_floating_preview ~= nil end)
+  local shown = vim.fn.getbufline(vim.fn.winbufnr(vim.b.lsp_floating_preview), 1, '$')
+  assert(table.concat(shown):find('_dspring : Out[Spring]', 1, true), vim.inspect(shown))
+  vim.api.nvim_win_close(vim.b.lsp_floating_preview, true)
+end)
+
+test('the syntax file and semantic tokens highlight', function()
+  open('loma_code/spring.py')
+  local function group(word)
+    vim.fn.search('\\<' .. word .. '\\>')
+    return vim.fn.synIDattr(vim.fn.synID(vim.fn.line('.'), vim.fn.col('.'), 1), 'name')
+  end
+  same(
+    vim.tbl_map(group, { 'chain', 'In', 'float', 'thread_id', 'rev_diff' }),
+    { 'pythonComment', 'lomaMode', 'lomaType', 'lomaIntrinsic', 'lomaKeyword' }
+  )
+  wait_for('a semantic token', function()
+    local token = (vim.lsp.semantic_tokens.get_at_pos(0, 8, 22) or {})[1]
+    return token ~= nil and token.type == 'parameter'
+  end)
+end)
+
+test('other Python is left alone', function()
+  open('square.loma')
+  vim.cmd.edit('host.py')
+  same({ vim.bo.filetype, vim.lsp.get_clients({ bufnr = 0 }) }, { 'python', {} })
+end)
+
+test('completion offers fields', function()
+  open('loma_code/spring.py', 9, 48)
+  local position = vim.lsp.util.make_position_params(0, 'utf-8')
+  local client = vim.lsp.get_clients({ bufnr = 0 })[1]
+  local answer = client:request_sync('textDocument/completion', position, PATIENCE_MS).result
+  local labels = vim.tbl_map(function(item) return item.label end, answer.items or answer)
+  table.sort(labels)
+  same({ labels, vim.bo.omnifunc }, { { 'rest', 'stiffness' }, 'v:lua.vim.lsp.omnifunc' })
+end)
+
+test('definition moves the cursor', function()
+  open('square.loma', 5, 12)
+  vim.lsp.buf.definition()
+  wait_for('the jump', function() return vim.fn.line('.') == 1 end)
+  same(vim.fn.col('.'), 5)
+end)
+
+test('rename changes every use', function()
+  open('square.loma', 1, 5)
+  vim.lsp.buf.rename('twice')
+  wait_for('the new name', function() return line(5) == '    return twice(twice(x))' end)
+  same(line(1), 'def twice(value: In[float]) -> float:')
+end)
+
+test('a quick fix corrects a field', function()
+  open('loma_code/spring.py', 10, 37)
+  wait_for_codes({ 'struct-member-not-found' })
+  vim.lsp.buf.code_action({ apply = true, filter = function(action) return action.title:find('stiffness') ~= nil end })
+  wait_for_codes({})
+  assert(line(10):find('spring.stiffness', 1, true), line(10))
+end)
+
+test('formatting', function()
+  open('messy.loma')
+  vim.lsp.buf.format({ timeout_ms = PATIENCE_MS })
+  same(vim.fn.getline(1, '$'), { 'def double(x: In[float]) -> float:', '    return 2 * x' })
+end)

@@ -1,0 +1,2 @@
+for step in range(3):
+    print(step)
