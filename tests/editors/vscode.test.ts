@@ -25,10 +25,15 @@ function colour(editor: Locator, word: string): Promise<string> {
   return run.evaluate((element) => getComputedStyle(element).color);
 }
 
+function configure(settings: object): void {
+  const path = join(code.folder, ".vscode/own-server");
+  code.write(".vscode/settings.json", JSON.stringify({ "loma.server.path": path, ...settings }));
+}
+
 before(async () => {
   const wrapper = `#!/bin/sh\nprintf . >> "$(dirname "$0")/starts"\nexec '${required("LSP_CLI")}' "$@"\n`;
   code.write(".vscode/own-server", wrapper, 0o755);
-  code.write(".vscode/settings.json", JSON.stringify({ "loma.server.path": join(code.folder, ".vscode/own-server") }));
+  configure({});
   await code.start(required("VSIX"), required("CHROMIUM"));
 });
 afterEach((context) => screenshot(context.name.replaceAll(/\W+/g, "-")));
@@ -82,6 +87,17 @@ test("completion offers fields, and diagnostics follow the typing", async () => 
   await editor.locator(".squiggly-error").waitFor({ state: "detached" });
   await eventually(() => {
     assert.match(code.read("loma_code/spring.py"), /spring\.rest \* spring\.stiffness\n/);
+  });
+});
+
+test("inlay hints follow their setting", async () => {
+  const editor = await code.open("spring.py");
+  const hint = editor.locator(".view-line", { hasText: /rev_diff\(energy\).*_dx/ });
+  await hint.waitFor();
+  // A write can come before the editor watches the file.
+  await eventually(async () => {
+    configure({ "loma.inlayHints.derivativeSignatures": false });
+    await hint.waitFor({ state: "detached", timeout: 5000 });
   });
 });
 

@@ -1,7 +1,7 @@
 import * as path from "node:path";
 
 import * as vscode from "vscode";
-import { LanguageClient } from "vscode-languageclient/node";
+import { DidChangeConfigurationNotification, LanguageClient } from "vscode-languageclient/node";
 
 let client: LanguageClient | undefined;
 /** Starts and stops run one after another, so that two restarts never leave two servers. */
@@ -19,6 +19,8 @@ export function activate(context: vscode.ExtensionContext): void {
     vscode.workspace.onDidChangeConfiguration(async (change) => {
       if (change.affectsConfiguration("loma.server")) {
         await restart();
+      } else if (change.affectsConfiguration("loma.inlayHints")) {
+        await client?.sendNotification(DidChangeConfigurationNotification.type, { settings: serverSettings() });
       }
     }),
   );
@@ -27,6 +29,10 @@ export function activate(context: vscode.ExtensionContext): void {
 
 export function deactivate(): Promise<void> {
   return lifecycle.then(stop);
+}
+
+function serverSettings(): object {
+  return { inlayHints: vscode.workspace.getConfiguration("loma").get("inlayHints") };
 }
 
 function serverPath(context: vscode.ExtensionContext): string {
@@ -54,6 +60,7 @@ async function start(context: vscode.ExtensionContext, log: vscode.LogOutputChan
       { command: serverPath(context), args: ["serve"], options: { cwd: context.extensionPath } },
       {
         documentSelector: ["file", "untitled"].map((scheme) => ({ scheme, language: "loma" })),
+        initializationOptions: serverSettings,
         outputChannel: log,
       },
     );
