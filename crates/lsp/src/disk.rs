@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::{Duration, Instant, SystemTime};
 
 use ladera_ide::{Database, File, LineColumn, SyntaxError};
@@ -20,6 +20,8 @@ use crate::client::{Client, Progress};
 use crate::owner::{Owner, guarded};
 use crate::view::View;
 
+/// How long the first look waits, so that the documents on screen are served first.
+const HEAD_START: Duration = Duration::from_millis(50);
 /// The time between looks, without and with a client that watches files.
 const PAUSES: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(3)];
 /// In a large tree, the pause is this many times as long as a look.
@@ -51,18 +53,38 @@ pub(crate) struct Scan {
     pub(crate) changes: Vec<(PathBuf, Option<DiskFile>)>,
 }
 
-pub(crate) struct Scanner(mpsc::Sender<Order>);
+/// The files that open documents stand in for, which need no checking.
+#[derive(Clone, Default)]
+pub(crate) struct OpenFiles(Arc<Mutex<HashSet<PathBuf>>>);
+
+impl OpenFiles {
+    pub(crate) fn lock(&self) -> MutexGuard<'_, HashSet<PathBuf>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+pub(crate) struct Scanner {
+    orders: mpsc::Sender<Order>,
+    pub(crate) open: OpenFiles,
+}
 
 impl Scanner {
     pub(crate) fn start(owner: Owner) -> io::Result<Scanner> {
         let (sender, orders) = mpsc::channel();
         let thread = std::thread::Builder::new().stack_size(ladera_ide::STACK_SIZE);
-        thread.spawn(move || Follower::default().run(&orders, &owner))?;
-        Ok(Scanner(sender))
+        let follower = Follower::default();
+        let open = follower.open.clone();
+        thread.spawn(move || follower.run(&orders, &owner))?;
+        Ok(Scanner {
+            orders: sender,
+            open,
+        })
     }
 
     pub(crate) fn order(&self, order: Order) {
-        self.0.send(order).expect("the scanner outlives its handle");
+        self.orders
+            .send(order)
+            .expect("the scanner outlives its handle");
     }
 }
 
@@ -130,6 +152,7 @@ struct Known {
 struct Follower {
     roots: Vec<PathBuf>,
     client: Client,
+    open: OpenFiles,
     known: HashMap<PathBuf, Known>,
     look_time: Duration,
 }
@@ -137,6 +160,7 @@ struct Follower {
 impl Follower {
     fn run(mut self, orders: &mpsc::Receiver<Order>, owner: &Owner) {
         let mut next = orders.recv().ok();
+        std::thread::sleep(HEAD_START);
         loop {
             let mut scan = Scan::default();
             for order in next.into_iter().chain(orders.try_iter()) {
@@ -176,6 +200,7 @@ impl Follower {
             for path in listing.files {
                 // Like `check`, say nothing of the files under a broken `loma.toml`.
                 let config = projects.config_for(&path).ok();
+                let config = config.filter(|_| !self.open.lock().contains(&path));
                 let Some(config) = config.filter(|_| present.insert(path.clone())) else {
                     continue;
                 };

@@ -1,7 +1,7 @@
 //! Top-level statements.
 
-use ladera_syntax::Node;
 use ladera_syntax::SyntaxKind::{self, *};
+use ladera_syntax::{Element, Node};
 
 use super::types::error_type;
 use super::{Lowering, ident, identifiers};
@@ -203,7 +203,8 @@ impl Lowering<'_> {
         self.may_lack_params = node
             .child(ParamList)
             .and_then(|list| list.token(RParen))
-            .is_none();
+            .is_none()
+            && !names_every_parameter(node);
         let mut params = Vec::new();
         for param in node.child(ParamList).into_iter().flat_map(Node::children) {
             if let Some(mark) = param
@@ -347,6 +348,29 @@ impl Lowering<'_> {
             Some("make it a `#` comment".into()),
         );
     }
+}
+
+/// Whether a broken header is finished, and has one plain name before each annotation.
+fn names_every_parameter(function: Node) -> bool {
+    let mut header = Vec::new();
+    for element in function.elements() {
+        match element {
+            Element::Node(node) if matches!(node.kind(), Block | Decorator) => {}
+            Element::Node(node) => node.walk_tokens(&mut |token| header.push(token)),
+            Element::Token(token) => header.extend((token.kind != Newline).then_some(token)),
+        }
+    }
+    let kind = |at: usize, back: usize| Some(header[at.checked_sub(back)?].kind);
+    let is_name = |at, back| {
+        kind(at, back) == Some(SyntaxKind::Ident)
+            && matches!(kind(at, back + 1), Some(LParen | Comma | RBracket))
+    };
+    let is_named = |at: usize| match header[at].text {
+        ":" => at + 1 == header.len() || is_name(at, 1),
+        "In" | "Out" => kind(at, 1) == Some(Colon) || is_name(at, 1),
+        _ => true,
+    };
+    kind(header.len(), 1) == Some(Colon) && (0..header.len()).all(is_named)
 }
 
 pub(super) fn is_docstring(statement: Node) -> bool {

@@ -111,6 +111,7 @@ impl Workspace {
     pub(super) fn switch_source(&mut self, path: &Path, uri: Url) {
         let pulls = self.client.pulls_diagnostics;
         if self.served(path).is_some() {
+            self.scanner.open.lock().insert(path.into());
             if self.pushed.remove(path) && pulls {
                 publish(uri, Vec::new(), None);
             }
@@ -120,6 +121,8 @@ impl Workspace {
             self.pushed.insert(path.into());
         }
         self.push_from_disk(path, uri);
+        self.scanner.open.lock().remove(path);
+        self.rescan(vec![path.into()]);
     }
 
     fn push_from_disk(&mut self, path: &Path, uri: Url) {
