@@ -121,6 +121,20 @@ mod tests {
     }
 
     #[test]
+    fn an_int_that_a_call_fills_with_a_float_is_not_certain() {
+        check(
+            "def f(y : Out[float]):\n    s = 0\n    atomic_add(s, y)\n    y = s\n",
+            expect![[r#"
+                def f(y : Out[float]):
+                    s = 0
+                    atomic_add(s, y)
+                    y = s
+                ! undeclared-variable
+            "#]],
+        );
+    }
+
+    #[test]
     fn a_hoisted_variable_still_starts_at_zero_on_each_trip() {
         check(
             "class P:\n    x : float\n    v : Array[int, 2]\n\ndef f(n : In[int], y : Out[float]):\n    if n > 0:\n        t : float = (y + 1.0)\n        u : P\n        y = t + u.x\n    else:\n        t : float\n        y = t\n    while (n > 0, max_iter := 9):\n        p : P\n        p.x = p.x + 1.0\n        y = y + p.x\n        n = n - 1\n",

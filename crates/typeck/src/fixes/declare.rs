@@ -1,20 +1,40 @@
 //! A declaration for a variable that is assigned without one.
 
-use ladera_hir::{Code, Diagnostic, Edit, Expr, Help, LocalKind, Stmt, TextRange};
+use ladera_hir::{
+    Code, Diagnostic, Direction, Edit, Expr, ExprId, Help, LocalKind, Stmt, TextRange,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Function;
-use crate::Ty;
+use crate::{Callee, Intrinsic, Ty};
 
 pub(super) fn attach(function: &Function, diagnostics: &mut [Diagnostic]) {
     let (body, types) = (function.body, function.types);
     let mut other_types = FxHashMap::<_, Vec<&Ty>>::default();
-    for (_, stmt) in body.stmts() {
-        if let Stmt::Assign { target, value } = *stmt
-            && let Expr::Local(local) = body[target]
-            && types.ty(value) != types.local_ty(local)
+    let mut store = |target: ExprId, ty| {
+        if let Expr::Local(local) = body[target]
+            && ty != types.local_ty(local)
         {
-            other_types.entry(local).or_default().push(types.ty(value));
+            other_types.entry(local).or_default().push(ty);
+        }
+    };
+    for (_, stmt) in body.stmts() {
+        if let Stmt::Assign { target, value } = *stmt {
+            store(target, types.ty(value));
+        }
+    }
+    for (id, expr) in body.exprs() {
+        let (Expr::Call { args, .. }, Some(callee)) = (expr, types.callee(id)) else {
+            continue;
+        };
+        if let (Callee::Intrinsic(Intrinsic::AtomicAdd), &[target, amount]) = (callee, &args[..]) {
+            store(target, types.ty(amount));
+            continue;
+        }
+        for (&arg, param) in args.iter().zip(&callee.signature(function.db).params) {
+            if param.direction == Direction::Out {
+                store(arg, &param.ty);
+            }
         }
     }
     let (mut read, mut unresolved) = (vec![0u32; body.locals().len()], FxHashSet::default());
