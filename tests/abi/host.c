@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "libshapes.h"
 
@@ -85,11 +87,23 @@ static void errors(void) {
     CHECK(!loma_last_error() && share[ITEMS - 10] == 60);
 }
 
+static void forked(void) {
+    if (fork() == 0) {
+        alarm(60);
+        shares(parts, share, ITEMS - 9);
+        _exit(loma_last_error() != NULL);
+    }
+    int status = -1;
+    wait(&status);
+    CHECK(status == 0);
+}
+
 int main(void) {
     structs();
     pointers();
     kernels();
     errors();
+    forked();
     printf("%d failed\n", failures);
     return failures != 0;
 }

@@ -43,7 +43,10 @@ fn a_c_host_calls_the_library_through_its_header() {
             "--target",
             target,
         ]);
-        assert_eq!(built.status, 0, "{built:?}");
+        assert!(
+            built.status == 0 && built.stderr.contains("exported as `loma_floor`"),
+            "{built:?}"
+        );
         let printed = run_c(&project, &["-Wall", "-Werror", "host.c", "./libshapes.so"]);
         assert_eq!(printed, "0 failed\n", "on {target}");
     }
@@ -78,10 +81,16 @@ fn the_ir_of_a_derivative_is_shown() {
 
 #[test]
 fn a_failed_build_leaves_every_file_alone() {
-    let project = Project::new(&[("f.py", SQUARE), ("bad.py", "def f(:\n"), ("f.so", "old")]);
+    let project = Project::new(&[
+        ("f.py", SQUARE),
+        ("bad.py", "def f(:\n"),
+        ("f.so", "old"),
+        ("notes.txt", "mine"),
+    ]);
     for (args, status, message) in [
         (&["bad.py", "-o", "f.so"][..], 1, "syntax-error"),
-        (&["f.py", "-o", "f.py"], 2, "names a source file"),
+        (&["f.py", "-o", "f.py"], 2, "is no name for a library"),
+        (&["f.py", "-o", "notes.txt"], 2, "is not a library"),
         (
             &["f.py", "-o", "f.so", "--target", "interp"],
             2,
@@ -100,5 +109,8 @@ fn a_failed_build_leaves_every_file_alone() {
         );
     }
     let read = |name| std::fs::read_to_string(project.path().join(name)).unwrap();
-    assert_eq!([read("f.py"), read("f.so")], [SQUARE, "old"]);
+    assert_eq!(
+        [read("f.py"), read("f.so"), read("notes.txt")],
+        [SQUARE, "old", "mine"]
+    );
 }

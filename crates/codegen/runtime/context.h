@@ -30,6 +30,12 @@ typedef struct lm_slot {
     lm_pages *pages;
 } lm_slot;
 
+typedef struct {
+    int file, line, column;
+} lm_place;
+
+#define LM_PLACE(file, line, column) ((lm_place){file, line, column})
+
 enum { LM_SUMS_i32, LM_SUMS_f32, LM_SUMS_f64, LM_SUM_TYPES, LM_MESSAGE_SIZE = 1200 };
 
 typedef struct lm_context {
@@ -38,6 +44,7 @@ typedef struct lm_context {
     lm_slot *slots, **free_slot;
     lm_pages sums[LM_SUM_TYPES];
     size_t held;
+    lm_place allocating; /* The last local or tape that asked for memory. */
     int32_t threads;
     _Bool failed, has_peers; /* Peers are the other threads of a launch. */
     char message[LM_MESSAGE_SIZE];
@@ -48,28 +55,23 @@ static const char *lm_file_name(int file);
 #define LM_FAILURE LM_RARE __attribute__((noreturn)) void
 #define LM_OUT_OF_MEMORY "out of memory"
 
-LM_FAILURE lm_fail_with(lm_context *cx, const char *message) {
-    snprintf(cx->message, sizeof cx->message, "%s", message);
+LM_FAILURE lm_fail(lm_context *cx, const char *what, lm_place at) {
+    snprintf(cx->message, sizeof cx->message, "%.1024s:%d:%d: %s", lm_file_name(at.file), at.line, at.column, what);
     longjmp(cx->escape, 1);
 }
 
-LM_FAILURE lm_fail(lm_context *cx, const char *what, int file, int line, int column) {
-    snprintf(cx->message, sizeof cx->message, "%.1024s:%d:%d: %s", lm_file_name(file), line, column, what);
-    longjmp(cx->escape, 1);
-}
-
-LM_FAILURE lm_fail_index(lm_context *cx, lm_i32 index, lm_i32 length, int file, int line, int column) {
+LM_FAILURE lm_fail_index(lm_context *cx, lm_i32 index, lm_i32 length, lm_place at) {
     char what[80];
     snprintf(what, sizeof what, "index %d is out of range for length %d", (int)index, (int)length);
-    lm_fail(cx, what, file, line, column);
+    lm_fail(cx, what, at);
 }
 
-LM_INLINE void lm_check(lm_context *cx, lm_i32 index, lm_i32 length, int file, int line, int column) {
-    if (LM_UNLIKELY((uint32_t)index >= (uint32_t)length)) lm_fail_index(cx, index, length, file, line, column);
+LM_INLINE void lm_check(lm_context *cx, lm_i32 index, lm_i32 length, lm_place at) {
+    if (LM_UNLIKELY((uint32_t)index >= (uint32_t)length)) lm_fail_index(cx, index, length, at);
 }
 
 LM_INLINE void *lm_require(lm_context *cx, void *allocated) {
-    if (!allocated) lm_fail_with(cx, LM_OUT_OF_MEMORY);
+    if (!allocated) lm_fail(cx, LM_OUT_OF_MEMORY, cx->allocating);
     return allocated;
 }
 
@@ -116,15 +118,16 @@ LM_INLINE lm_tape lm_new_tape(lm_context *cx) {
 }
 
 /* Gives the new top. It takes no tape, so that the tape can stay in registers. */
-LM_RARE char *lm_grow_tape(lm_context *cx, lm_block *block, char *top, size_t wanted) {
+LM_RARE char *lm_grow_tape(lm_context *cx, lm_block *block, char *top, size_t wanted, lm_place at) {
+    cx->allocating = at;
     size_t used = (uintptr_t)top - (uintptr_t)block->data;
     lm_resize(cx, block, used + used / 2 + wanted + 4096, used);
     return block->data + used;
 }
 
-LM_INLINE char *lm_push(lm_context *cx, lm_tape *tape, size_t size) {
+LM_INLINE char *lm_push(lm_context *cx, lm_tape *tape, size_t size, lm_place at) {
     if (LM_UNLIKELY((uintptr_t)tape->end - (uintptr_t)tape->top < size)) {
-        tape->top = lm_grow_tape(cx, tape->block, tape->top, size);
+        tape->top = lm_grow_tape(cx, tape->block, tape->top, size, at);
         tape->end = tape->block->data + tape->block->size;
     }
     return (tape->top += size) - size;

@@ -13,11 +13,11 @@ LM_INLINE lm_vaddress lm_offsets(lm_vi32 index, int64_t stride) {
     return (lm_vaddress) __builtin_convertvector(index, lm_vi64) * (uint64_t)stride;
 }
 
-LM_INLINE void lm_vcheck(lm_context *cx, lm_vi32 index, lm_vi32 length, lm_vbool m, int file, int line, int column) {
+LM_INLINE void lm_vcheck(lm_context *cx, lm_vi32 index, lm_vi32 length, lm_vbool m, lm_place at) {
     unsigned outside = lm_bits(m & ~lm_vbelow(index, length));
     if (LM_UNLIKELY(outside)) {
         int lane = __builtin_ctz(outside);
-        lm_fail_index(cx, index[lane], length[lane], file, line, column);
+        lm_fail_index(cx, index[lane], length[lane], at);
     }
 }
 

@@ -9,6 +9,14 @@
 #define omp_get_thread_num() 0
 #endif
 
+/* A forked child would wait for GCC's idle threads, which it does not inherit. Ending them first
+ * lets both processes start new ones. */
+#if defined(_OPENMP) && __GNUC__ >= 9 && !defined(__clang__) && !defined(_WIN32)
+#include <pthread.h>
+static void lm_end_threads(void) { omp_pause_resource_all(omp_pause_soft); }
+__attribute__((constructor)) static void lm_watch_forks(void) { pthread_atfork(lm_end_threads, NULL, NULL); }
+#endif
+
 /* One thread's items: `chunk` of them at `first`, and again after every `stride`, below `total`. */
 typedef struct {
     int64_t first, chunk, stride, total;
@@ -79,7 +87,7 @@ static void lm_launch(lm_context *cx, const lm_kernel *kernel, const void *captu
 
     lm_context *contexts[LM_MOST_WORKERS];
     int acquired = 0;
-    while (acquired < wanted && (contexts[acquired] = lm_acquire())) acquired++;
+    while (acquired < wanted && (contexts[acquired] = lm_acquire())) contexts[acquired++]->allocating = cx->allocating;
     if (acquired == wanted) {
 #ifdef _OPENMP
 #pragma omp parallel num_threads(acquired)

@@ -1,7 +1,8 @@
 //! Replacing the user's files atomically.
 
+use std::env::consts::DLL_EXTENSION;
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
@@ -75,12 +76,30 @@ impl Staged {
     }
 }
 
+/// Whether `path` neither is named like a library nor starts like `library`.
+fn holds_other_data(path: &Path, library: &Path) -> bool {
+    let magic = |path: &Path| {
+        let mut magic = Vec::new();
+        File::open(path)
+            .and_then(|file| file.take(4).read_to_end(&mut magic))
+            .map(|_| magic)
+            .unwrap_or_default()
+    };
+    path.is_file()
+        && path.extension().is_none_or(|end| end != DLL_EXTENSION)
+        && ![Vec::new(), magic(library)].contains(&magic(path))
+}
+
 /// Copies a built library to `out` and puts its header beside it, with the extension `.h`.
 /// Gives the header's path. A process that has the old library loaded keeps the old one.
 pub fn install(library: &Path, header: &str, out: &Path) -> Result<PathBuf, WriteError> {
     let header_path = out.with_extension("h");
     let refuse = |reason| Err(WriteError::at(&header_path)(io::Error::other(reason)));
-    if header_path == out {
+    if holds_other_data(out, library) {
+        let reason = "it exists, and is not a library; move it, or give the library another name";
+        return Err(WriteError::at(out)(io::Error::other(reason)));
+    }
+    if header_path == out && !out.is_dir() {
         return refuse("the header needs this name; give the library another");
     }
     if fs::read(&header_path)

@@ -22,7 +22,15 @@ pub(crate) fn read(text: &str, ty: &HostType, name: &str) -> Result<Value, Strin
                 "`{name}` is not valid JSON: {error}; it must be {}",
                 describe(ty)
             ),
-            None => error.to_string(),
+            None if text.trim_end().contains('\n') => error.to_string(),
+            // Ours name the place within the value, which on one line says enough.
+            None => {
+                let position = error
+                    .position()
+                    .map(|at| format!(" at {at}"))
+                    .unwrap_or_default();
+                error.to_string().trim_end_matches(&position).to_owned()
+            }
         })?;
     let ty = &HostType::Scalar(ScalarType::Bool);
     match (Reader { ty, place }).deserialize(&mut parser) {

@@ -92,7 +92,11 @@ impl Context<'_, '_> {
             }
             (&Expr::Unary { operand, .. }, Some(first)) => {
                 let value = self.converted(operand, first);
-                Operand::Number(self.builder.math(Operator::Neg, &[value]))
+                // As in the course compiler, so the negation of 0.0 is 0.0.
+                Operand::Number(
+                    self.builder
+                        .math(Operator::Sub, &[self.builder.zero_like(value), value]),
+                )
             }
             (&Expr::Binary { op, lhs, rhs }, Some(first)) => {
                 let left = self.converted(lhs, first);

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use ladera_ir::{Block, Function, Inst, Op, Order, ScalarType, Value, Var};
+use ladera_ir::{Block, Function, Inst, Op, Order, Position, ScalarType, Value, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Unit;
@@ -35,6 +35,10 @@ pub(super) struct Body<'u, 'm> {
 
 pub(super) fn name(var: Var) -> String {
     format!("v{}", var.0)
+}
+
+pub(super) fn place(at: Position) -> String {
+    format!("LM_PLACE({}, {}, {})", at.file, at.line, at.column)
 }
 
 pub(super) fn c_type(ty: ScalarType, lanes: Lanes) -> String {
@@ -166,7 +170,7 @@ impl<'u, 'm> Body<'u, 'm> {
         let can_launch = self.unit.flavour == Flavour::Vectorised && self.mask.is_none();
         match inst.op {
             Op::Math(operator) => self.math(operator, &inst.args, inst.results[0]),
-            Op::Alloc => self.alloc(inst.results[0]),
+            Op::Alloc => self.alloc(inst.results[0], inst.at),
             Op::Index => self.index(inst),
             Op::Lookup => self.lookup(inst),
             Op::Length => self.length(inst),
@@ -186,7 +190,7 @@ impl<'u, 'm> Body<'u, 'm> {
     }
 
     fn check(&mut self, inst: &Inst) {
-        let (args, at) = (&inst.args, inst.at);
+        let args = &inst.args;
         if args
             .last()
             .and_then(|arg| arg.var())
@@ -194,10 +198,7 @@ impl<'u, 'm> Body<'u, 'm> {
         {
             return;
         }
-        let (cx, place) = (
-            self.context(),
-            format!("{}, {}, {}", at.file, at.line, at.column),
-        );
+        let (cx, place) = (self.context(), place(inst.at));
         let is_uniform = args.iter().all(|&arg| self.lanes.is_uniform(arg));
         let arg = |k: usize| {
             if is_uniform {

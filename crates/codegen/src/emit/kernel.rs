@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use ladera_ir::{Block, Inst, Module, Op, ScalarType, Var};
 
-use super::body::Body;
+use super::body::{Body, place};
 use super::lanes::Lanes;
 use super::sharing::{self, Rows};
 use super::view::{Spread, View};
@@ -84,6 +84,7 @@ impl<'m> Body<'_, 'm> {
                 spans.len()
             );
         }
+        self.line(format!("cx->allocating = {};", place(inst.at)));
         let values: String = variables.keys().map(|name| format!(", {name}")).collect();
         let (cx, values) = (self.context(), format!("&({task}_captured){{0{values}}}"));
         self.line(format!(

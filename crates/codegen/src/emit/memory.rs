@@ -1,8 +1,8 @@
 //! Locals, loads, stores, sums and tapes. No access touches the address of an inactive lane.
 
-use ladera_ir::{Inst, Op, Operator, Type, Value, Var};
+use ladera_ir::{Inst, Op, Operator, Position, Type, Value, Var};
 
-use super::body::{Body, c_type, name};
+use super::body::{Body, c_type, name, place};
 use super::math::expression;
 use super::view::{Spread, View};
 use crate::abi::{Step, scalar_size};
@@ -13,7 +13,8 @@ const MOST_LANES: u64 = 16;
 
 impl Body<'_, '_> {
     /// Call before each allocation from the context, which the end of the block then undoes.
-    fn heap(&mut self) -> &'static str {
+    fn heap(&mut self, at: Position) -> &'static str {
+        self.line(format!("cx->allocating = {};", place(at)));
         if self.first_slot.is_none() {
             self.first_slot = Some(self.temporary("lm_slot **", "cx->free_slot"));
         }
@@ -29,22 +30,22 @@ impl Body<'_, '_> {
         }
     }
 
-    pub(super) fn alloc(&mut self, local: Var) {
+    pub(super) fn alloc(&mut self, local: Var, at: Position) {
         match self.function.ty(local) {
             Type::Tape => {
-                let cx = self.heap();
+                let cx = self.heap(at);
                 let tape = self.temporary("lm_tape", format!("lm_new_tape({cx})"));
                 self.line(format!("lm_tape *{} = &{tape};", name(local)));
             }
             Type::Overlay(_) => {
-                let cx = self.heap();
+                let cx = self.heap(at);
                 self.line(format!("lm_pages *{} = lm_new_overlay({cx});", name(local)));
             }
-            ty => self.array(local, ty.axes()),
+            ty => self.array(local, ty.axes(), at),
         }
     }
 
-    fn array(&mut self, local: Var, axes: &[Option<u32>]) {
+    fn array(&mut self, local: Var, axes: &[Option<u32>], at: Position) {
         let (element, base) = (self.element(local), name(local));
         let (cell_size, mut path) = (scalar_size(element), Vec::new());
         let mut size = cell_size;
@@ -59,7 +60,7 @@ impl Body<'_, '_> {
             self.line(format!("lm_{element} {base}_cells[{cells}] = {{0}};"));
             self.line(format!("char *{base} = (char *){base}_cells;"));
         } else {
-            let (cx, size) = (self.heap(), self.for_all_lanes(size));
+            let (cx, size) = (self.heap(at), self.for_all_lanes(size));
             self.line(format!("char *{base} = lm_new_array({cx}, {size});"));
         }
         let step = if self.mask.is_some() {
@@ -169,16 +170,20 @@ impl Body<'_, '_> {
             self.for_all_lanes(sizes.iter().sum()),
         );
         let record = match inst.op {
-            Op::Push => format!("lm_push({}, {tape}, {total})", self.context()),
+            Op::Push => format!(
+                "lm_push({}, {tape}, {total}, {})",
+                self.context(),
+                place(inst.at)
+            ),
             _ => format!("lm_pop({tape}, {total})"),
         };
         let (record, mut offset) = (self.temporary("char *", record), 0);
         for (value, size) in values.into_iter().zip(sizes) {
             let ty = c_type(self.element(value), self.widest_lanes());
-            let place = format!("LM_STORED({ty}, {record} + {})", self.for_all_lanes(offset));
+            let stored = format!("LM_STORED({ty}, {record} + {})", self.for_all_lanes(offset));
             match value {
-                Value::Var(result) if inst.op == Op::Pop => self.define(result, place),
-                _ => self.line(format!("{place} = {};", self.widest(value))),
+                Value::Var(result) if inst.op == Op::Pop => self.define(result, stored),
+                _ => self.line(format!("{stored} = {};", self.widest(value))),
             }
             offset += size;
         }
