@@ -1,5 +1,6 @@
 mod arguments;
 mod calls;
+mod doubles;
 mod files;
 
 use std::sync::Arc;
