@@ -23,6 +23,22 @@ use crate::failure::{Failure, print};
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+/// mimalloc reserves 1 GiB of address space at a time, which fails under `ulimit -v`. The loader runs
+/// this before `main`, since the runtime's first allocation already makes a reservation.
+#[cfg(target_os = "linux")]
+#[used]
+#[unsafe(link_section = ".init_array")]
+static RESERVE_LITTLE: extern "C" fn() = {
+    extern "C" fn reserve_little() {
+        /// `mi_option_arena_reserve` in mimalloc.h, which the bindings do not name.
+        const ARENA_RESERVE: libmimalloc_sys::mi_option_t = 23;
+        const KIB: std::ffi::c_long = 32 << 10;
+        // SAFETY: options may be set while no other thread runs.
+        unsafe { libmimalloc_sys::mi_option_set_default(ARENA_RESERVE, KIB) }
+    }
+    reserve_little
+};
+
 /// Check, differentiate and run loma programs.
 #[derive(Parser)]
 #[command(name = "lsp-cli", version)]
