@@ -1,5 +1,7 @@
 //! What is reported to the user.
 
+use ladera_syntax::Chunk;
+
 use crate::{Item, TextRange};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,6 +83,8 @@ codes! {
         WriteToInput "write-to-input"
         UnusedVariable "unused-variable"
         MaxIterTooSmall "max-iter-too-small"
+        DataRace "data-race"
+        ReadsOutput "reads-output"
     }
 }
 
@@ -209,6 +213,13 @@ impl Diagnostic {
 
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
+    }
+
+    /// Whether this may be only the consequence of a syntax error in its `chunk`.
+    pub fn may_follow_syntax_error(&self, chunk: &Chunk) -> bool {
+        let is_about_type = matches!(self.code, Code::UnknownType | Code::InvalidType);
+        chunk.is_damaged(self.range.start())
+            && !(is_about_type && chunk.is_closed_before_error(self.range))
     }
 
     /// The message, and the help on a second line, for readers that show a single text.

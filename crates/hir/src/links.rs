@@ -10,7 +10,10 @@ use salsa::Setter;
 
 use crate::levels::Levels;
 use crate::scope::Scope;
-use crate::{Db, Decl, File, Item, Name};
+use crate::{Db, Decl, File, Item, Mode, Name};
+
+/// How many levels of callees a lint of a kernel or of a derivative may read the bodies of.
+pub const MAX_TRACED_CALLS: usize = 4;
 
 /// A name in an item that may mean another item.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -74,6 +77,31 @@ impl Links {
         }
         found
     }
+
+    /// The kernels and derivatives whose lints may read the body of one of `changed`.
+    fn tracers(&self, db: &dyn Db, changed: &FxHashSet<Item>) -> Vec<Item> {
+        let (mut found, mut followed) = (Vec::new(), FxHashSet::default());
+        let mut level = Vec::from_iter(changed.iter().copied());
+        // A derivative is one step further away than its operand.
+        for _ in 0..=MAX_TRACED_CALLS {
+            let functions =
+                std::mem::take(&mut level)
+                    .into_iter()
+                    .filter_map(|item| match item.decl(db) {
+                        Decl::Function(function) => Some(key(&function.ident.name)),
+                        _ => None,
+                    });
+            for name in functions.filter(|&name| followed.insert(name)) {
+                level.extend(self.users(name).map(|(user, _)| user));
+            }
+            found.extend(level.iter().filter(|user| match user.decl(db) {
+                Decl::Function(function) => function.is_simd,
+                Decl::Derivative(derivative) => derivative.mode == Mode::Reverse,
+                _ => false,
+            }));
+        }
+        found
+    }
 }
 
 /// What one edit did to the items of a file.
@@ -118,9 +146,11 @@ impl Changes {
 
         let decls = (self.old_decls.iter()).flat_map(|(item, old)| [old, item.decl(db)]);
         let names = decls.flat_map(Decl::defined_names).map(Name::as_str);
-        let affected = links.dependents(db, names.collect());
+        let mut affected = links.dependents(db, names.collect());
+        affected.extend(self.edited);
+        let tracers = links.tracers(db, &affected);
         let suspects = links.suspects.get_mut().expect(NEVER_POISONED);
-        suspects.extend(affected.into_iter().chain(self.edited));
+        suspects.extend(affected.into_iter().chain(tracers));
         file.set_links(db).to(links);
     }
 }

@@ -1,6 +1,7 @@
 //! Syntax to declarations and bodies, one chunk at a time.
 
 mod exprs;
+mod habits;
 mod items;
 mod literals;
 mod stmts;
@@ -88,7 +89,13 @@ pub(crate) fn lower_chunk(chunk: &Arc<Chunk>, dialect: Dialect) -> Vec<Lowered> 
     items[0]
         .syntax
         .diagnostics
-        .extend(chunk.errors().iter().map(Diagnostic::from));
+        .extend(chunk.errors().iter().map(|error| {
+            let plain = Diagnostic::from(error);
+            match habits::suggest(chunk.text(), error) {
+                Some(help) => plain.help(help),
+                None => plain,
+            }
+        }));
     items
 }
 
@@ -187,7 +194,7 @@ struct Lowering<'a> {
 
 impl<'a> Lowering<'a> {
     fn report(&mut self, diagnostic: Diagnostic) {
-        if !self.inside_reported && !self.chunk.is_damaged(diagnostic.range.start()) {
+        if !self.inside_reported && !diagnostic.may_follow_syntax_error(self.chunk) {
             self.diagnostics.push(diagnostic);
         }
     }

@@ -81,6 +81,13 @@ pub fn lookup(db: &dyn Db, file: File, namespace: Namespace, name: Name) -> Opti
     }
 }
 
+/// Whether several items have this name, so that a use may have meant any of them.
+#[salsa::tracked(returns(copy))]
+pub fn is_defined_twice(db: &dyn Db, file: File, namespace: Namespace, name: Name) -> bool {
+    let items = file.scope(db).namespaces[namespace as usize].get(&name);
+    items.is_some_and(|items| items.len() > 1)
+}
+
 /// The names in a namespace from `start` on, in alphabetical order, each with its first item.
 pub fn names_from<'db>(
     db: &'db dyn Db,

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use rowan::{GreenNode, GreenToken};
 
+use crate::lexer::opens_definition;
 use crate::lines::LineIndex;
 use crate::parser::Parser;
 use crate::{
@@ -68,12 +69,29 @@ impl Chunk {
 
     /// Whether `offset` is on a logical line that has a syntax error.
     pub fn is_damaged(&self, offset: TextSize) -> bool {
+        self.error_on_line(offset).is_some()
+    }
+
+    /// Whether `range` is in a bracketed element of a list that ends before its line's syntax error.
+    pub fn is_closed_before_error(&self, range: TextRange) -> bool {
+        self.error_on_line(range.start()).is_some_and(|error| {
+            let between = self
+                .text
+                .get(range.end().into()..error.range.start().into());
+            between.is_some_and(|between| {
+                let rest = between.trim_start_matches([']', ' ']);
+                between.contains("],") || (rest.starts_with(',') && self.text[range].ends_with(']'))
+            })
+        })
+    }
+
+    fn error_on_line(&self, offset: TextSize) -> Option<&SyntaxError> {
         let next = self
             .errors
             .partition_point(|error| error.damaged.end() < offset);
         self.errors
             .get(next)
-            .is_some_and(|error| error.damaged.contains_inclusive(offset))
+            .filter(|error| error.damaged.contains_inclusive(offset))
     }
 
     /// The line and column of `offset`, counted from the start of the chunk.
@@ -247,10 +265,10 @@ impl Document {
                         && !line.trim().is_empty()
                         && !line.trim_end().ends_with('\\')
                 });
-                (
-                    first.saturating_sub(usize::from(!past_first_token)),
-                    last + 1,
-                )
+                let first = first.saturating_sub(usize::from(!past_first_token));
+                // Any other line may turn out to have strayed from the definition above it.
+                let may_stray = !opens_definition(&self.chunks[first].text);
+                (first.saturating_sub(usize::from(may_stray)), last + 1)
             }
             _ => (0, count),
         };

@@ -1,7 +1,7 @@
 //! Text to the tokens of one chunk.
 //!
-//! The lexer decides where logical lines and the chunk end. It never looks past the first line of
-//! the next chunk, which is what lets an edit reparse one chunk alone.
+//! The lexer decides where logical lines and the chunk end. It never looks past the first two
+//! lines of code after the chunk, which is what lets an edit reparse only the chunks next to it.
 
 use crate::SyntaxKind::{self, *};
 
@@ -24,12 +24,50 @@ pub(crate) fn indent_of(text: &str, tokens: &[Lexeme], index: usize) -> Indent {
     let leading = tokens[..index].iter().rev();
     let leading = leading.take_while(|token| matches!(token.kind, Whitespace | Continuation));
     let start = leading.last().unwrap_or(&tokens[index]).start as usize;
+    let indent = measure(&text[start..]);
+    if indent.width == 0 && start > 0 && opens_definition(text) {
+        return indent_after_stray(&text[start..]).unwrap_or(indent);
+    }
+    indent
+}
+
+pub(crate) fn opens_definition(chunk: &str) -> bool {
+    let chunk = chunk.trim_start_matches(BYTE_ORDER_MARK);
+    ["def ", "class ", "@"]
+        .iter()
+        .any(|start| chunk.starts_with(start))
+}
+
+/// If `text` starts with a simple statement that has lost its indentation, that of the line after it.
+fn indent_after_stray(text: &str) -> Option<Indent> {
+    let word = text.split(|c| !unicode_ident::is_xid_continue(c)).next()?;
+    SyntaxKind::of_word(word).filter(|kind| matches!(kind, Ident | ReturnKw))?;
+    let lines = text
+        .split(['\n', '\r'])
+        .filter_map(|line| line.split('#').next());
+    let mut lines = lines
+        .map(str::trim_ascii_end)
+        .filter(|line| !line.is_empty());
+    let line = lines.next()?;
+    let is_simple = line.matches(['(', '[', '{']).count() == line.matches([')', ']', '}']).count()
+        && !line.ends_with([':', '\\'])
+        && !line.contains(['"', '\''])
+        && !line.contains("_diff(");
+    let next = lines
+        .next()
+        .filter(|next| is_simple && !next.contains('\\'))?;
+    Some(measure(next)).filter(|indent| indent.width > 0)
+}
+
+fn measure(line: &str) -> Indent {
     let mut indent = Indent::default();
-    for character in text[start..].chars() {
+    for character in line.chars() {
         indent.width = match character {
             ' ' => indent.width + 1,
             '\t' => (indent.width / 8 + 1) * 8,
             '\x0c' | BYTE_ORDER_MARK => 0,
+            // Such a space is an error of its own, and leaves the line in its block.
+            '\u{a0}' | '\u{2000}'..='\u{200a}' | '\u{202f}' | '\u{3000}' => indent.width + 1,
             _ => break,
         };
         indent.characters = if indent.width == 0 {

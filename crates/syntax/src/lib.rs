@@ -25,7 +25,7 @@ pub const MAX_DEPTH: u32 = 200;
 /// A stack on which any pass can recurse through [`MAX_DEPTH`] levels, even in a debug build.
 pub const STACK_SIZE: usize = 128 << 20;
 
-/// Something that is not Python. A logical line has at most one.
+/// Something that is not Python. A logical line has at most one that stops the parser.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SyntaxError {
     pub message: String,

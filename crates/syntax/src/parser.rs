@@ -136,6 +136,18 @@ impl<'t> Parser<'t> {
         lexer::indent_of(self.text, &self.tokens, self.index)
     }
 
+    /// Whether the current token is in the first column.
+    pub(crate) fn is_at_margin(&self) -> bool {
+        let before = self.tokens[..self.index].last();
+        self.kind != Unknown
+            && before.is_some_and(|token| matches!(token.kind, Newline | LineBreak))
+    }
+
+    /// Notes that the lines are back in step with their block.
+    pub(crate) fn trust_layout(&mut self) {
+        self.layout_is_doubtful = false;
+    }
+
     fn build_up_to(&mut self, end: usize) {
         for index in self.built..end {
             let (kind, text) = (self.tokens[index].kind, &self.text[self.range_of(index)]);
@@ -330,11 +342,16 @@ impl<'t> Parser<'t> {
             self.range_of(self.line_start).start(),
             self.range_of(end).start(),
         );
-        if self
+        // Slips earlier on the line are now part of what may have been misread.
+        let slips = self
             .errors
-            .last()
-            .is_none_or(|last| last.damaged != damaged)
-        {
+            .iter_mut()
+            .rev()
+            .take_while(|slip| damaged.contains_range(slip.damaged));
+        let is_reported = slips.fold(false, |found, slip| {
+            found | (std::mem::replace(&mut slip.damaged, damaged) == damaged)
+        });
+        if !is_reported {
             self.errors.push(SyntaxError {
                 message,
                 range,
@@ -343,6 +360,25 @@ impl<'t> Parser<'t> {
                 is_limit: false,
             });
         }
+    }
+
+    /// Reports a keyword that is a slip for the name `meant`. The rest of the line is read as usual.
+    pub(crate) fn read_as_name(&mut self, meant: &'static str) {
+        let range = self.range();
+        if self
+            .errors
+            .last()
+            .is_none_or(|last| last.damaged.end() < range.start())
+        {
+            self.errors.push(SyntaxError {
+                message: format!("expected a type, found the keyword `{}`", self.token_text()),
+                range,
+                damaged: range,
+                fix: Some((range, meant)),
+                is_limit: false,
+            });
+        }
+        self.kind = Ident;
     }
 
     /// Reports a line that is in the wrong block, unless an earlier error explains that.

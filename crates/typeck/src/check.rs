@@ -4,6 +4,7 @@ use ladera_hir::{
     Code, Db, Decl, Definition, Diagnostic, Dialect, Extension, File, Ident, Item, Namespace,
     lookup,
 };
+use rustc_hash::FxHashSet;
 
 use crate::classes::class;
 use crate::recursion::{hides_user_function, recursive_calls};
@@ -14,10 +15,20 @@ use crate::{Ty, fixes, infer, lints, rules, signature};
 /// The file's errors and warnings, in source order, with ranges that count from the start of the file.
 pub fn diagnostics(db: &dyn Db, file: File) -> Vec<Diagnostic> {
     let (mut all, mut clean) = (Vec::new(), Vec::new());
+    let mut warned = FxHashSet::default();
     for item in file.suspects(db) {
         let found = item_diagnostics(db, item);
         all.extend(found.iter().map(|diagnostic| item.locate(db, diagnostic)));
-        clean.extend(found.is_empty().then_some(item));
+        let reads = match item.decl(db) {
+            Decl::Derivative(_) => lints::output_reads(db, item),
+            _ => &[],
+        };
+        for (reader, read) in reads {
+            if !is_ignored(db, *reader, read) && warned.insert((*reader, read.range)) {
+                all.push(reader.locate(db, read));
+            }
+        }
+        clean.extend((found.is_empty() && reads.is_empty()).then_some(item));
     }
     file.acquit(db, &clean);
     all.extend(recursive_calls(db, file).map(|(item, diagnostic)| item.locate(db, &diagnostic)));
@@ -46,7 +57,7 @@ pub fn item_diagnostics(db: &dyn Db, item: Item) -> Vec<Diagnostic> {
         Decl::Other(_) => {}
     }
     found.extend(decl.ident().and_then(|ident| check_name(db, item, ident)));
-    found.retain(|diagnostic| !syntax.chunk.is_damaged(diagnostic.range.start()));
+    found.retain(|diagnostic| !diagnostic.may_follow_syntax_error(&syntax.chunk));
     if item.file(db).dialect(db) == Dialect::Full {
         found.iter_mut().for_each(blame_classic_rules);
     }
@@ -58,6 +69,7 @@ pub fn item_diagnostics(db: &dyn Db, item: Item) -> Vec<Diagnostic> {
             .map(|extension| not_classic(extension, item.file(db).dialect(db))),
     );
 
+    drop_repeats_in_blocks(&mut found);
     fixes::attach(db, item, &mut found);
 
     // In a function with errors, a lint would mostly see their consequences.
@@ -67,11 +79,35 @@ pub fn item_diagnostics(db: &dyn Db, item: Item) -> Vec<Diagnostic> {
     {
         lints::check(db, item, &mut found);
     }
-    found.retain(|diagnostic| {
-        let comment = syntax.chunk.comment_after(diagnostic.range.start());
-        diagnostic.is_error() || !comment.is_some_and(|comment| ignores(comment, diagnostic.code))
-    });
+    found.retain(|diagnostic| !is_ignored(db, item, diagnostic));
     found
+}
+
+fn is_ignored(db: &dyn Db, item: Item, diagnostic: &Diagnostic) -> bool {
+    let comment = item
+        .syntax(db)
+        .chunk
+        .comment_after(diagnostic.range.start());
+    !diagnostic.is_error() && comment.is_some_and(|comment| ignores(comment, diagnostic.code))
+}
+
+/// Moving a name's declarations out of their blocks leaves one, so their repetition is no second error.
+fn drop_repeats_in_blocks(found: &mut Vec<Diagnostic>) {
+    let is_nested =
+        |found: &&Diagnostic| found.code == Code::DeclarationNotOutmostLevel && found.is_error();
+    let nested: FxHashSet<_> = found
+        .iter()
+        .filter(is_nested)
+        .map(|found| found.range)
+        .collect();
+    found.retain(|found| {
+        found.code != Code::DuplicateVariable
+            || !nested.contains(&found.range)
+            || !found
+                .related
+                .iter()
+                .all(|first| nested.contains(&first.range))
+    });
 }
 
 /// Says why a construct of the full dialect is refused.

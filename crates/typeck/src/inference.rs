@@ -6,6 +6,8 @@ mod stmts;
 
 use ladera_hir::{Body, Code, Db, Diagnostic, ExprId, File, Help, Item, LocalId, TextRange};
 
+pub(crate) use exprs::fold;
+
 use crate::recursion::hides_user_function;
 use crate::{Intrinsic, Signature, Ty, find_function, signature};
 

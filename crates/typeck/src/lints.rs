@@ -1,11 +1,15 @@
-//! Warnings that one function's inference result is enough to find.
+//! Warnings about functions that have no errors.
 
+mod outputs;
+mod trace;
 mod trip_count;
 
 use ladera_hir::{
     BinaryOp, Body, Code, Db, Diagnostic, Direction, Expr, ExprId, Help, Item, LocalKind, Stmt,
     TextRange,
 };
+
+pub(crate) use outputs::output_reads;
 
 use crate::{Conversion, Inference, Signature, Ty, infer, signature};
 
@@ -34,6 +38,9 @@ pub(crate) fn check(db: &dyn Db, item: Item, diagnostics: &mut Vec<Diagnostic>) 
     }));
     unused_variables(body, assigned(), diagnostics);
     trip_count::check(body, types, &out_arguments, diagnostics);
+    if signature.is_simd {
+        diagnostics.extend(outputs::data_races(db, item));
+    }
 }
 
 fn out_arguments(db: &dyn Db, body: &Body, types: &Inference) -> Vec<ExprId> {

@@ -72,7 +72,10 @@ fn unknown_type(db: &dyn Db, file: File, name: &str, range: TextRange) -> Diagno
             Some(Help::new(message).replace(range, classic))
         }
         (_, "Array" | "Diff" | "In" | "Out") => {
-            Some(format!("it needs a type in brackets, as in `{name}[float]`").into())
+            let help = Help::new(format!(
+                "it needs a type in brackets, as in `{name}[float]`"
+            ));
+            Some(help.replace(range, format!("{name}[float]")))
         }
         _ => {
             let classes = names_near(db, file, Namespace::Classes, name);

@@ -53,7 +53,7 @@ impl Param {
         )
     }
 
-    fn is_by_value(&self) -> bool {
+    pub(crate) fn is_by_value(&self) -> bool {
         self.direction == Direction::In && !matches!(self.ty, Ty::Array(_))
     }
 }

@@ -132,3 +132,32 @@ fn positions_follow_an_edit_above() {
         }
     );
 }
+
+#[test]
+fn an_edit_in_a_callee_reaches_the_lints_of_kernels_and_derivatives() {
+    let (mut db, file) = checked();
+    let functions = "\
+def inner(x : In[float], y : Out[float]):
+    atomic_add(y, x)
+def middle(x : In[float], y : Out[float]):
+    inner(x, y)
+@simd
+def kernel(x : In[float], y : Out[float]):
+    middle(x, y)
+d_middle = rev_diff(middle)
+def alone";
+    let mut codes_after = |old, new| {
+        replace(&mut db, file, old, new);
+        Vec::from_iter(
+            diagnostics(&db, file)
+                .iter()
+                .map(|found| found.code.as_str()),
+        )
+    };
+    assert_eq!(codes_after("def alone", functions), [""; 0]);
+    assert_eq!(
+        codes_after("atomic_add(y, x)", "y = y * x"),
+        ["reads-output", "data-race"]
+    );
+    assert_eq!(codes_after("y = y * x", "atomic_add(y, x)"), [""; 0]);
+}

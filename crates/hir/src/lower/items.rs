@@ -23,7 +23,12 @@ impl Lowering<'_> {
                     .collect(),
             )
         };
+        let meant = self.mangled_names(node);
         match (node.kind(), name) {
+            _ if !meant.is_empty() => {
+                let written = identifiers(node).into_iter().map(|ident| ident.name);
+                return Decl::Other(written.chain(meant).collect());
+            }
             (FunctionDef, Some(name)) => return Decl::Function(self.function(node, name)),
             (ClassDef, Some(name)) => return Decl::Class(self.class(node, name)),
             (Error, _) => return names(node),
@@ -58,6 +63,39 @@ impl Lowering<'_> {
             }
         }
         Decl::Other(Vec::new())
+    }
+
+    /// What a definition may be called whose keyword and name are not two plain words.
+    fn mangled_names(&self, node: Node) -> Vec<Name> {
+        let start = match node.kind() {
+            FunctionDef | ClassDef => node
+                .tokens()
+                .find(|token| matches!(token.kind, DefKw | ClassKw))
+                .map(|keyword| keyword.range.end()),
+            Error => Some(node.range().start()),
+            _ => None,
+        };
+        let Some(start) = start.filter(|&start| self.chunk.is_damaged(start)) else {
+            return Vec::new();
+        };
+        let header = self.text(TextRange::new(start, node.range().end()));
+        let mut head = header
+            .split(['(', '[', ':', '\n', '\r'])
+            .next()
+            .unwrap_or_default()
+            .trim();
+        if node.kind() == Error {
+            head = head.strip_prefix("def").unwrap_or_default();
+        } else if SyntaxKind::of_word(head) == Some(SyntaxKind::Ident) {
+            return Vec::new();
+        }
+        let words = head.split(|c: char| !c.is_alphanumeric() && c != '_');
+        let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
+        let joined = [words.concat(), words.join("_")];
+        (words.into_iter().chain(joined.iter().map(String::as_str)))
+            .map(|word| crate::name(word.trim_start_matches(char::is_numeric)))
+            .filter(|name| !name.is_empty())
+            .collect()
     }
 
     fn assignment(&mut self, node: Node) -> Decl {

@@ -53,7 +53,8 @@ impl Lowering<'_> {
         let refused = self.diagnostics.len() + self.extensions.len();
         let ty = self.type_ref(node);
         let direction = match node.as_application(Subscript).map(|(head, _)| head.text) {
-            Some("In") => Some(Direction::In),
+            // The parser has reported `in`.
+            Some("In" | "in") => Some(Direction::In),
             Some("Out" | "InOut") => Some(Direction::Out),
             _ if self.diagnostics.len() + self.extensions.len() > refused => None,
             // A bare `In` or `Out` is reported as a type that lacks its brackets.
@@ -122,7 +123,7 @@ impl Lowering<'_> {
         }
         let kind = match (head.text, &arguments[..]) {
             // As in the course compiler, a direction means nothing except around a parameter's type.
-            ("In" | "Out", &[inner]) => return self.type_ref(inner),
+            ("In" | "in" | "Out", &[inner]) => return self.type_ref(inner),
             ("InOut", &[inner]) => {
                 let help = Help::new("a classic function may read its `Out` parameters")
                     .replace(head.range, "Out");
@@ -131,6 +132,16 @@ impl Lowering<'_> {
             }
             ("Diff", &[inner]) => TypeRefKind::Diff(Box::new(self.type_ref(inner))),
             ("Array", &[element]) => TypeRefKind::Array(Box::new(self.type_ref(element)), None),
+            ("Array", &[length, element])
+                if literals::count(length).is_some() && element.as_literal().is_none() =>
+            {
+                let help = Help::new("swap them")
+                    .replace(length.range(), self.text(element.range()))
+                    .replace(element.range(), self.text(length.range()));
+                let message = "an array's element type comes before its length";
+                self.report(Diagnostic::new(Code::InvalidType, range, message).help(help));
+                TypeRefKind::Error
+            }
             ("Array", &[element, length]) => match (self.type_ref(element), self.length(length)) {
                 (element, Some(length)) => TypeRefKind::Array(Box::new(element), Some(length)),
                 _ => TypeRefKind::Error,

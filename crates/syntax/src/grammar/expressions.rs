@@ -149,6 +149,12 @@ pub(super) fn parameters(p: &mut Parser, annotated: bool) {
                 if p.kind == introducer && (annotated || kind == DefaultValue) {
                     p.node(kind, |p| {
                         p.bump();
+                        if kind == Annotation
+                            && p.kind == InKw
+                            && p.lookahead().next() == Some(LBracket)
+                        {
+                            p.read_as_name("In");
+                        }
                         starred(p, expression);
                     });
                 }

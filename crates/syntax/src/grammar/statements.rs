@@ -11,7 +11,7 @@ use crate::parser::Parser;
 
 pub(crate) fn top_level(p: &mut Parser) {
     while p.kind != Eof {
-        if p.indent().width == 0 {
+        if p.indent().width == 0 || p.kind == Unknown {
             statement(p, Indent::default());
         } else {
             p.report_layout(p.range(), "this line is indented, but is in no block");
@@ -43,7 +43,17 @@ fn statements(p: &mut Parser, parent: Indent) {
         }
         let mixes_tabs = (indent.width == expected.width && indent != expected)
             || indent.characters <= parent.characters;
-        if mixes_tabs && indent != tolerated {
+        if p.kind == Unknown {
+            // The character is the error, and may be meant as indentation.
+        } else if p.is_at_margin() {
+            p.report_layout(
+                p.range(),
+                "this line is not indented, but its block goes on below it",
+            );
+        } else if indent == expected && tolerated != expected && !mixes_tabs {
+            p.trust_layout();
+            tolerated = expected;
+        } else if mixes_tabs && indent != tolerated {
             p.report_layout(
                 p.range(),
                 "this line mixes tabs and spaces unlike the lines above",

@@ -1,10 +1,11 @@
 //! Calls.
 
 use ladera_hir::{
-    Code, Definition, Diagnostic, Direction, Expr, ExprId, Help, Ident, Namespace, lookup,
-    names_near,
+    Code, Definition, Diagnostic, Direction, Expr, ExprId, Help, Ident, Namespace, TextRange,
+    is_defined_twice, lookup, names_near,
 };
 
+use super::exprs::MAX_SUGGESTED_LOCALS;
 use super::{Callee, Context, Fact, find_callee, fits};
 use crate::check::full_only;
 use crate::intrinsic::is_in_full_prelude;
@@ -25,12 +26,19 @@ impl Context<'_> {
         let Some(callee) = find_callee(self.db, self.file, &name.name) else {
             return match lookup(self.db, self.file, Namespace::Functions, name.name.clone()) {
                 Some(_) => (Ty::Error, Fact::None),
-                None => (self.unknown_function(name, args), Fact::None),
+                None => (self.unknown_function(call, name, args), Fact::None),
             };
         };
         let signature = callee.signature(self.db);
         if signature.is_complete {
+            let reported = self.result.diagnostics.len();
             self.check_arguments(call, callee, name, args);
+            if self.result.diagnostics.len() > reported
+                && is_defined_twice(self.db, self.file, Namespace::Functions, name.name.clone())
+            {
+                self.result.diagnostics.truncate(reported);
+                return (Ty::Error, Fact::None);
+            }
         }
         let is_allowed = self.check_placement(call, callee, name);
         (
@@ -44,7 +52,12 @@ impl Context<'_> {
     }
 
     /// Reports a call of something that is no function, and returns the type that it was meant to have.
-    fn unknown_function(&mut self, Ident { name, range }: &Ident, args: &[ExprId]) -> Ty {
+    fn unknown_function(
+        &mut self,
+        call: ExprId,
+        Ident { name, range }: &Ident,
+        args: &[ExprId],
+    ) -> Ty {
         let dialect = self.file.dialect(self.db);
         if let Some(Definition::Item(class)) =
             lookup(self.db, self.file, Namespace::Classes, name.clone())
@@ -72,7 +85,29 @@ impl Context<'_> {
             return Ty::Error;
         }
         let defined = names_near(self.db, self.file, Namespace::Functions, name);
+        let mut locals = self.body.locals().take(MAX_SUGGESTED_LOCALS);
+        let is_array = locals.any(|(id, local)| {
+            local.ident.name == *name && matches!(self.result.local_ty(id), Ty::Array(_))
+        });
         let help = match name.as_str() {
+            _ if is_array => {
+                let help = Help::new(format!(
+                    "`{name}` is an array: index it with square brackets, as in `{name}[i]`"
+                ));
+                let brackets = TextRange::new(range.end(), self.body.expr_range(call).end());
+                let written = self.item.text(self.db, brackets).trim_start();
+                Some(
+                    match written
+                        .strip_prefix('(')
+                        .and_then(|rest| rest.strip_suffix(')'))
+                    {
+                        Some(index) if args.len() == 1 => {
+                            help.replace(brackets, format!("[{index}]"))
+                        }
+                        _ => help,
+                    },
+                )
+            }
             "int" => Some(Help::did_you_mean(*range, Intrinsic::FloatToInt.name())),
             "float" => Some(Help::did_you_mean(*range, Intrinsic::IntToFloat.name())),
             "Diff" | "_dfloat" => Some(Help::did_you_mean(*range, Intrinsic::MakeDual.name())),

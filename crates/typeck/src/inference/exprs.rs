@@ -2,15 +2,15 @@
 
 use ladera_hir::{
     BinaryOp, Code, Decl, Definition, Diagnostic, Expr, ExprId, Help, Ident, LocalKind, Namespace,
-    TextRange, UnaryOp, lookup,
+    TextRange, UnaryOp, is_defined_twice, lookup,
 };
 
 use super::{Context, Conversion, Fact};
-use crate::{Struct, Ty};
+use crate::{Intrinsic, Struct, Ty};
 
 const UNKNOWN: (Ty, Fact) = (Ty::Error, Fact::None);
 /// How many variables a suggestion is chosen from.
-const MAX_SUGGESTED_LOCALS: usize = 2000;
+pub(super) const MAX_SUGGESTED_LOCALS: usize = 2000;
 const MAX_LISTED_FIELDS: usize = 12;
 
 impl Context<'_> {
@@ -89,6 +89,16 @@ impl Context<'_> {
                 error
                     .note(later.ident.range, "declared here")
                     .help("move the declaration above this line"),
+            );
+        }
+        if let Some(intrinsic) = Intrinsic::named(name).filter(|_| !self.inside_refused) {
+            return Some(
+                error.help(match intrinsic {
+                    Intrinsic::ThreadId => Help::new("it is a function: write `thread_id()`")
+                        .replace(range, "thread_id()"),
+                    _ => format!("`{name}` is a function, which can only be called: `{name}(...)`")
+                        .into(),
+                }),
             );
         }
         let visible = locals().filter(|local| local.ident.range.end() < range.start());
@@ -240,7 +250,8 @@ impl Context<'_> {
         if let Some(class) = owner.class
             && let Decl::Class(decl) = class.decl(self.db)
         {
-            if !decl.is_complete {
+            let name = decl.ident.name.clone();
+            if !decl.is_complete || is_defined_twice(self.db, self.file, Namespace::Classes, name) {
                 return None;
             }
             error = error.note_in(
@@ -314,7 +325,7 @@ impl Context<'_> {
     }
 }
 
-fn fold(op: BinaryOp, a: i32, b: i32) -> Option<i32> {
+pub(crate) fn fold(op: BinaryOp, a: i32, b: i32) -> Option<i32> {
     match op {
         BinaryOp::Add => Some(a.wrapping_add(b)),
         BinaryOp::Sub => Some(a.wrapping_sub(b)),
