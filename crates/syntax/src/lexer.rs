@@ -26,7 +26,7 @@ pub(crate) fn indent_of(text: &str, tokens: &[Lexeme], index: usize) -> Indent {
     let start = leading.last().unwrap_or(&tokens[index]).start as usize;
     let indent = measure(&text[start..]);
     if indent.width == 0 && start > 0 && opens_definition(text) {
-        return indent_after_stray(&text[start..]).unwrap_or(indent);
+        return stray_indent(text, &tokens[..index], start).unwrap_or(indent);
     }
     indent
 }
@@ -38,25 +38,71 @@ pub(crate) fn opens_definition(chunk: &str) -> bool {
         .any(|start| chunk.starts_with(start))
 }
 
-/// If `text` starts with a simple statement that has lost its indentation, that of the line after it.
-fn indent_after_stray(text: &str) -> Option<Indent> {
-    let word = text.split(|c| !unicode_ident::is_xid_continue(c)).next()?;
-    SyntaxKind::of_word(word).filter(|kind| matches!(kind, Ident | ReturnKw))?;
-    let lines = text
+/// The indentation that the line at `start` must have lost, if the definition `above` it is wrong without it.
+fn stray_indent(text: &str, above: &[Lexeme], start: usize) -> Option<Indent> {
+    let word = text[start..]
+        .split(|c| !unicode_ident::is_xid_continue(c))
+        .next()?;
+    let kind = SyntaxKind::of_word(word)
+        .filter(|kind| matches!(kind, Ident | ReturnKw | WhileKw | IfKw))?;
+    let lines = text[start..]
         .split(['\n', '\r'])
         .filter_map(|line| line.split('#').next());
     let mut lines = lines
         .map(str::trim_ascii_end)
         .filter(|line| !line.is_empty());
     let line = lines.next()?;
-    let is_simple = line.matches(['(', '[', '{']).count() == line.matches([')', ']', '}']).count()
-        && !line.ends_with([':', '\\'])
-        && !line.contains(['"', '\''])
+    let is_plain = line.matches(['(', '[', '{']).count() == line.matches([')', ']', '}']).count()
+        && line.ends_with(':') == matches!(kind, WhileKw | IfKw)
+        && !line.contains(['"', '\'', '\\'])
         && !line.contains("_diff(");
+    if !is_plain {
+        return None;
+    }
     let next = lines
         .next()
-        .filter(|next| is_simple && !next.contains('\\'))?;
-    Some(measure(next)).filter(|indent| indent.width > 0)
+        .filter(|next| !next.contains('\\'))
+        .map(measure)
+        .unwrap_or_default();
+    let last = above.iter().rposition(|token| token.kind > Newline)?;
+    let first = above[..last]
+        .iter()
+        .rposition(|token| token.kind == Newline)
+        .map_or(0, |end| end + 1);
+    let first = first
+        + above[first..]
+            .iter()
+            .position(|token| token.kind > Newline)?;
+    let previous = measure(&text[above[first.saturating_sub(1)].start as usize..]);
+    let opens_block = above[last].kind == Colon;
+    let body = || {
+        let mut lines = text[..start]
+            .split(['\n', '\r'])
+            .skip_while(|line| !line.trim_end().ends_with(':'))
+            .skip(1);
+        lines
+            .find(|line| !line.trim().is_empty() && !line.trim().starts_with('#'))
+            .map(measure)
+    };
+    let lacks_return =
+        || above[first].kind != ReturnKw && above.iter().any(|token| token.kind == Arrow);
+    let indent = match kind {
+        WhileKw | IfKw if opens_block || lacks_return() => {
+            let step = body()?;
+            Indent {
+                width: next.width.checked_sub(step.width)?,
+                characters: next.characters.checked_sub(step.characters)?,
+            }
+        }
+        WhileKw | IfKw => return None,
+        _ if opens_block && next.width <= previous.width => Indent {
+            width: previous.width + 1,
+            characters: previous.characters + 1,
+        },
+        ReturnKw if next.width == 0 && lacks_return() => body()?,
+        _ => next,
+    };
+    (indent.width > 0).then_some(indent)
 }
 
 fn measure(line: &str) -> Indent {

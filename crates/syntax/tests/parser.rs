@@ -199,6 +199,24 @@ fn one_typo_gives_one_error() {
 }
 
 #[test]
+fn an_edit_decides_anew_whether_a_line_strayed_from_its_definition() {
+    let text = "def f() -> int:\n    a = 1\nb = 2\n\nc = 3\nif a:\n        d = 4\nreturn a\n";
+    for at in 0..text.len() {
+        for (length, new) in [(0, "    "), (0, "\n"), (0, "("), (0, ":"), (1, "")] {
+            let range = TextRange::at(TextSize::new(at as u32), TextSize::new(length));
+            let mut document = Document::parse(text);
+            document.edit(range, new);
+            assert_eq!(document, Document::parse(&document.to_string()));
+            document.edit(
+                TextRange::at(range.start(), TextSize::of(new)),
+                &text[range],
+            );
+            assert_eq!(document, Document::parse(text));
+        }
+    }
+}
+
+#[test]
 fn nesting_is_limited_to_200_levels() {
     let brackets = |depth| format!("x = {}1{}\n", "(".repeat(depth), ")".repeat(depth));
     let blocks = |depth: usize| {

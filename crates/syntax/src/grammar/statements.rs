@@ -48,7 +48,7 @@ fn statements(p: &mut Parser, parent: Indent) {
         } else if p.is_at_margin() {
             p.report_layout(
                 p.range(),
-                "this line is not indented, but its block goes on below it",
+                "this line is not indented, but belongs to the block above it",
             );
         } else if indent == expected && tolerated != expected && !mixes_tabs {
             p.trust_layout();
