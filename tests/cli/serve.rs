@@ -152,3 +152,11 @@ fn the_deepest_nesting_fits_the_stack() {
     assert_eq!(editor.diagnostics(json!(1)), json!([]));
     editor.exit();
 }
+
+#[test]
+fn an_unknown_dollar_request_is_answered() {
+    let (mut editor, _) = Editor::start(json!({}));
+    editor.notify("$/foo", json!({}));
+    assert_eq!(editor.request("$/foo", json!({}))["error"]["code"], -32601);
+    editor.exit();
+}

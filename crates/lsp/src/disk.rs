@@ -11,7 +11,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::{Duration, Instant, SystemTime};
 
 use ladera_ide::{Database, File, LineColumn, SyntaxError};
-use ladera_project::{CONFIG_NAME, Config, Error, Projects, read_text, split_byte_order_mark};
+use ladera_project::{
+    CONFIG_NAME, Config, Error, Projects, read_text, resolved, split_byte_order_mark,
+};
 use tower_lsp::lsp_types::{Diagnostic, DiagnosticSeverity, Position, Range, Url};
 
 use crate::answers::navigation::{FlatSymbol, flat_symbols};
@@ -49,11 +51,11 @@ pub(crate) struct Order {
 pub(crate) struct Scan {
     /// How many orders this carries out.
     pub(crate) orders: usize,
-    /// `None` for a file that is gone, or no longer selected.
+    /// By path without links. `None` for a file that is gone, or no longer selected.
     pub(crate) changes: Vec<(PathBuf, Option<DiskFile>)>,
 }
 
-/// The files that open documents stand in for, which need no checking.
+/// The files that open documents stand in for, by path without links. They need no checking.
 #[derive(Clone, Default)]
 pub(crate) struct OpenFiles(Arc<Mutex<HashSet<PathBuf>>>);
 
@@ -120,6 +122,7 @@ pub(crate) fn view(path: &Path, uri: Url, text: &str, config: Arc<Config>, clien
         db,
         uri,
         version: None,
+        opening: 0,
         config,
         client,
         settings: Default::default(),
@@ -166,7 +169,9 @@ impl Follower {
             for order in next.into_iter().chain(orders.try_iter()) {
                 (self.roots, self.client) = (order.roots, order.client);
                 for path in order.changed {
-                    self.known.entry(path).and_modify(|it| it.metadata = None);
+                    self.known
+                        .entry(resolved(&path))
+                        .and_modify(|it| it.metadata = None);
                 }
                 scan.orders += 1;
             }
@@ -184,7 +189,8 @@ impl Follower {
         let (start, projects) = (Instant::now(), Projects::default());
         let (mut present, mut due, mut bytes) = (HashSet::new(), Vec::new(), 0);
         let mut config_stamps = HashMap::new();
-        for listing in self.roots.iter().map(|root| projects.files_in(root)) {
+        for root in &self.roots {
+            let (listing, real_root) = (projects.files_in(root), resolved(root));
             for error in listing.errors {
                 if let Error::Config(error) = error
                     && let Ok(uri) = Url::from_file_path(&error.path)
@@ -198,10 +204,14 @@ impl Follower {
                 }
             }
             for path in listing.files {
+                let real = match path.strip_prefix(root) {
+                    Ok(below) if !path.is_symlink() => real_root.join(below),
+                    _ => resolved(&path),
+                };
                 // Like `check`, say nothing of the files under a broken `loma.toml`.
                 let config = projects.config_for(&path).ok();
-                let config = config.filter(|_| !self.open.lock().contains(&path));
-                let Some(config) = config.filter(|_| present.insert(path.clone())) else {
+                let config = config.filter(|_| !self.open.lock().contains(&real));
+                let Some(config) = config.filter(|_| present.insert(real.clone())) else {
                     continue;
                 };
                 let stamp = config_stamps.entry(path.with_file_name(CONFIG_NAME));
@@ -211,9 +221,9 @@ impl Follower {
                     .and_then(|it| Ok((it.len(), it.modified()?)))
                     .ok();
                 let is_same = |known: &Known| (known.metadata, &known.config) == (metadata, stamp);
-                if metadata.is_none() || !self.known.get(&path).is_some_and(is_same) {
+                if metadata.is_none() || !self.known.get(&real).is_some_and(is_same) {
                     bytes += metadata.map_or(0, |(length, _)| length);
-                    due.push((path, config, metadata, stamp.clone()));
+                    due.push((path, real, config, metadata, stamp.clone()));
                 }
             }
         }
@@ -223,7 +233,7 @@ impl Follower {
 
         let (total, mut progress) = (due.len(), None);
         let is_long = self.client.shows_progress && (total >= LONG_WORK.0 || bytes >= LONG_WORK.1);
-        for (done, (path, config, metadata, config_stamp)) in due.into_iter().enumerate() {
+        for (done, (path, real, config, metadata, config_stamp)) in due.into_iter().enumerate() {
             let is_fresh = |time: SystemTime| time.elapsed().is_ok_and(|age| age < CLOCK_TICK);
             let metadata = metadata.filter(|&(_, time)| !is_fresh(time));
             let text = read(&path);
@@ -233,7 +243,7 @@ impl Follower {
                 config: config_stamp,
             };
             let is_same = |old: &Known| (old.hash, &old.config) == (new.hash, &new.config);
-            if !self.known.get(&path).is_some_and(is_same) {
+            if !self.known.get(&real).is_some_and(is_same) {
                 let begin = || {
                     is_long
                         .then(|| Progress::begin("Checking loma files"))
@@ -243,9 +253,9 @@ impl Follower {
                     progress.report(done, total);
                 }
                 scan.changes
-                    .push((path.clone(), self.check(&path, text, config)));
+                    .push((real.clone(), self.check(&path, text, config)));
             }
-            self.known.insert(path, new);
+            self.known.insert(real, new);
         }
     }
 

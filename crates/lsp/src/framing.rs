@@ -43,6 +43,13 @@ pub(crate) fn receive(input: &mut impl BufRead) -> io::Result<Option<Incoming>> 
             fields.remove("params");
         }
         let id = serde_json::from_value(message["id"].clone()).unwrap_or(Id::Null);
+        // tower-lsp ignores these even if they are requests.
+        if id != Id::Null && (message["method"].as_str()).is_some_and(|it| it.starts_with("$/")) {
+            return Ok(Some(Err(Response::from_error(
+                id,
+                Error::method_not_found(),
+            ))));
+        }
         let request = serde_json::from_value(message)
             .ok()
             .filter(|request: &Request| !request.method().is_empty());

@@ -43,7 +43,11 @@ impl LanguageServer for Handlers {
         let client = Client::new(&params.capabilities);
         let roots = match params.workspace_folders.filter(|it| !it.is_empty()) {
             Some(folders) => folder_paths(folders.into_iter().map(|folder| folder.uri)),
-            None => folder_paths(params.root_uri),
+            #[expect(deprecated, reason = "old clients send only `rootPath`")]
+            None => {
+                let from_path = || Url::from_file_path(params.root_path?).ok();
+                folder_paths(params.root_uri.or_else(from_path))
+            }
         };
         let options = params.initialization_options.unwrap_or_default();
         self.0.run(move |workspace| {
@@ -120,17 +124,15 @@ impl LanguageServer for Handlers {
         params: DocumentDiagnosticParams,
     ) -> Result<DocumentDiagnosticReportResult> {
         // This question is about no position, so after an edit it stands for the new text.
-        let items = loop {
-            match self
-                .about(params.text_document.uri.clone(), reading::diagnostics)
-                .await
-            {
+        let answer = |view: &View| (reading::diagnostics(view), view.opening);
+        let (items, opening) = loop {
+            match self.about(params.text_document.uri.clone(), answer).await {
                 Err(error) if error.code == ErrorCode::ContentModified => {}
                 answer => break answer?.unwrap_or_default(),
             }
         };
         let report: DocumentDiagnosticReport =
-            match report(items, params.previous_result_id.as_deref()) {
+            match report(items, opening, params.previous_result_id.as_deref()) {
                 DocumentDiagnosticReportKind::Full(report) => RelatedFullDocumentDiagnosticReport {
                     related_documents: None,
                     full_document_diagnostic_report: report,

@@ -18,6 +18,8 @@ pub(crate) struct View {
     pub(crate) uri: Url,
     /// `None` for a file that is not open.
     pub(crate) version: Option<i32>,
+    /// Differs each time the file is opened; 0 if it is not open.
+    pub(crate) opening: u64,
     pub(crate) config: Arc<Config>,
     pub(crate) client: Client,
     pub(crate) settings: Settings,

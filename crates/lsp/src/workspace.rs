@@ -2,12 +2,12 @@
 
 mod diagnostics;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use ladera_ide::{Database, File, Match};
-use ladera_project::{Config, Projects};
+use ladera_project::{Config, Projects, resolved};
 use tokio::runtime::Handle;
 use tower_lsp::lsp_types::{DidChangeTextDocumentParams, SymbolInformation, TextDocumentItem, Url};
 
@@ -30,9 +30,13 @@ type Loader = Box<dyn FnOnce() -> Option<View> + Send>;
 struct Document {
     /// As the client spells it.
     uri: Url,
+    /// Its path without links, as the files on disk are known.
+    real_path: PathBuf,
     file: File,
     version: i32,
+    opening: Stamp,
     stamp: Stamp,
+    /// By its language id or its extension.
     is_declared_loma: bool,
     /// Other Python is followed too, since a change to `loma.toml` can make it loma.
     is_served: bool,
@@ -40,6 +44,16 @@ struct Document {
     config_stamp: ConfigStamp,
     check: Check,
     sent_tokens: Arc<Mutex<SentTokens>>,
+}
+
+impl Document {
+    fn should_be_served(&self, path: &Path, roots: &[PathBuf], projects: &Projects) -> bool {
+        self.is_declared_loma
+            || match path.is_absolute() {
+                true => projects.any_selects(roots, path),
+                false => projects.is_loma(path),
+            }
+    }
 }
 
 pub(crate) struct Workspace {
@@ -59,8 +73,8 @@ pub(crate) struct Workspace {
     /// How many orders the scanner has yet to carry out, and what waits for them.
     open_orders: usize,
     waiting: Vec<Job>,
-    /// The files that are not open, and whose last pushed diagnostics were not empty.
-    pushed: HashSet<PathBuf>,
+    /// The files that are not open, and whose last pushed diagnostics were not empty, with the URI used.
+    pushed: HashMap<PathBuf, Url>,
     /// Whether the client has asked for the whole workspace's diagnostics, so that none are pushed.
     is_pulled: bool,
 }
@@ -81,7 +95,7 @@ impl Workspace {
             on_disk: BTreeMap::new(),
             open_orders: 0,
             waiting: Vec::new(),
-            pushed: HashSet::new(),
+            pushed: HashMap::new(),
             is_pulled: false,
         })
     }
@@ -92,6 +106,7 @@ impl Workspace {
             file: document.file,
             uri: document.uri.clone(),
             version: Some(document.version),
+            opening: document.opening,
             config: document.config.clone(),
             client: self.client,
             settings: self.settings,
@@ -99,21 +114,29 @@ impl Workspace {
         }
     }
 
-    fn served(&self, path: &Path) -> Option<&Document> {
-        self.documents
-            .get(path)
-            .filter(|document| document.is_served)
+    fn served(&self) -> impl Iterator<Item = &Document> {
+        self.documents.values().filter(|it| it.is_served)
+    }
+
+    /// Whether an open document stands in for this file on disk.
+    fn is_open(&self, real_path: &Path) -> bool {
+        self.scanner.open.lock().contains(real_path)
+    }
+
+    fn closed(&self) -> impl Iterator<Item = &DiskFile> {
+        let files = self.on_disk.iter();
+        files.filter_map(|(path, file)| (!self.is_open(path)).then_some(file))
     }
 
     /// The present state of an open document, or of one of the workspace's files.
     pub(crate) fn snapshot(&self, path: &Path) -> Option<(Stamp, Loader)> {
-        if let Some(document) = self.served(path) {
+        if let Some(document) = self.documents.get(path).filter(|it| it.is_served) {
             let view = self.view(document);
             return Some((document.stamp, Box::new(|| Some(view))));
         }
         let uri = self
             .on_disk
-            .get(path)
+            .get(&resolved(path))
             .filter(|file| file.is_source)?
             .uri
             .clone();
@@ -143,23 +166,22 @@ impl Workspace {
         if path.is_absolute() {
             document.config = projects.config_for(&path).unwrap_or_default();
         }
-        document.is_served = document.is_declared_loma || projects.is_loma(&path);
+        document.is_served = document.should_be_served(&path, &self.roots, &projects);
         let dialect = document.config.dialect(&path);
         document.file.change_dialect(&mut self.db, dialect);
         let (uri, is_served) = (document.uri.clone(), document.is_served);
-        self.store(path.clone(), document);
+        let real_path = document.real_path.clone();
+        self.store(path, document);
         if is_served != was_served {
-            self.switch_source(&path, uri);
+            self.switch_source(&real_path, uri, is_served);
         }
     }
 
     pub(crate) fn open(&mut self, item: TextDocumentItem) {
-        let (path, is_declared_loma) = (path_of(&item.uri), item.language_id == "loma");
-        if !is_declared_loma
-            && !path
-                .extension()
-                .is_some_and(|it| it == "py" || it == "loma")
-        {
+        let path = path_of(&item.uri);
+        let has_extension = |wanted: &str| path.extension().is_some_and(|it| it == wanted);
+        let is_declared_loma = item.language_id == "loma" || has_extension("loma");
+        if !is_declared_loma && !has_extension("py") {
             return;
         }
         let file = (self.documents.remove(&path).map(|again| again.file))
@@ -168,7 +190,9 @@ impl Workspace {
         let document = Document {
             uri: item.uri,
             file,
+            real_path: resolved(&path),
             version: item.version,
+            opening: self.last_stamp + 1,
             stamp: 0,
             is_declared_loma,
             is_served: false,
@@ -212,7 +236,10 @@ impl Workspace {
             document.file.set_text(&mut self.db, "");
             self.spare_files.push(document.file);
             if document.is_served {
-                self.switch_source(&path, document.uri);
+                self.switch_source(&document.real_path, document.uri, false);
+                if self.is_pulled {
+                    self.ask_to_pull_again();
+                }
             }
         }
     }
@@ -239,8 +266,10 @@ impl Workspace {
         for (path, file) in scan.changes {
             has_news |= self.replace_on_disk(path, file);
         }
+        let projects = Projects::default();
         let is_outdated = |path: &PathBuf, document: &mut Document| {
             document.config_stamp != disk::config_stamp(path)
+                || document.is_served != document.should_be_served(path, &self.roots, &projects)
         };
         for (path, document) in Vec::from_iter(self.documents.extract_if(is_outdated)) {
             self.configure(path, document);
@@ -260,16 +289,12 @@ impl Workspace {
     /// The best matches of `query` among all files' symbols.
     pub(crate) fn symbols(&self, query: &str) -> Vec<SymbolInformation> {
         const MAX_SYMBOLS: usize = 1000;
-        let open = self
-            .documents
-            .values()
-            .filter(|document| document.is_served);
-        let open: Vec<_> = open
+        let open: Vec<_> = self
+            .served()
             .map(|it| (&it.uri, flat_symbols(&self.view(it))))
             .collect();
-        let closed = (self.on_disk.iter()).filter(|(path, _)| self.served(path).is_none());
         let files = (open.iter().map(|(uri, symbols)| (*uri, symbols)))
-            .chain(closed.map(|(_, file)| (&file.uri, &file.symbols)));
+            .chain(self.closed().map(|file| (&file.uri, &file.symbols)));
         let mut found: Vec<(Match, &Url, &FlatSymbol)> = Vec::new();
         for (uri, symbols) in files {
             let matches = symbols

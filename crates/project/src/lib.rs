@@ -3,7 +3,7 @@
 //! | to get | use |
 //! | --- | --- |
 //! | a folder's loma files | [`Projects::files_in`] |
-//! | whether one path is among them | [`Projects::selects`], or [`Projects::is_loma`] for an open file |
+//! | whether one path is among them | [`Projects::selects`], or [`Projects::any_selects`] for an open file |
 //! | a file's dialect and lint levels | [`Projects::config_for`], then [`Config::dialect`] and [`Config::apply_levels`] |
 //! | a file's text | [`read_text`] |
 //!
@@ -14,5 +14,5 @@ mod select;
 mod text;
 
 pub use config::{CONFIG_NAME, Config, ConfigError};
-pub use select::{Error, Listing, Projects, is_settings_file};
+pub use select::{Error, Listing, Projects, is_settings_file, resolved};
 pub use text::{read_text, split_byte_order_mark};

@@ -74,6 +74,24 @@ impl Projects {
             })
     }
 
+    /// Whether one of the `roots` selects `file`. If it is in none, its own project's folder decides.
+    pub fn any_selects(&self, roots: &[PathBuf], file: &Path) -> bool {
+        let holder = &self.folder_of(file).path;
+        let holds = |root: &&PathBuf| holder.starts_with(resolved(root));
+        let mut around = roots.iter().filter(holds).peekable();
+        if around.peek().is_some() {
+            return around.any(|root| self.selects(root, file));
+        }
+        let is_top = |folder: &&Path| {
+            let is_marked = [CONFIG_NAME, ".git"]
+                .iter()
+                .any(|it| folder.join(it).exists());
+            is_marked || folder.parent().is_none()
+        };
+        let top = holder.ancestors().find(is_top);
+        top.is_some_and(|top| self.selects(top, file))
+    }
+
     /// The `*.loma` files, and the `*.py` files that are under a `loma_code` folder or in `include`,
     /// less what `.gitignore` and `exclude` name. Links to folders are not followed.
     pub fn files_in(&self, folder: &Path) -> Listing {
@@ -178,8 +196,8 @@ fn entries(folder: &Path) -> io::Result<Vec<(PathBuf, bool)>> {
     entries.map(|entry| entry.and_then(describe)).collect()
 }
 
-/// An absolute path without links, as far as the folders exist.
-fn resolved(folder: &Path) -> PathBuf {
+/// An absolute path without links, as far as it exists.
+pub fn resolved(folder: &Path) -> PathBuf {
     let folder = Path::new(".").join(folder);
     let found = folder.ancestors().find_map(|existing| {
         let missing = folder.strip_prefix(existing).ok()?;

@@ -10,4 +10,9 @@ return {
   cmd = { server(), 'serve' },
   filetypes = { 'loma' },
   root_markers = { 'loma.toml', '.git', 'loma_code' },
+  -- Has diagnostics pushed. When it pulls them, Neovim 0.12 does not refresh open buffers after a
+  -- change on disk, and drops the reports for buffers that it has closed.
+  before_init = function(params)
+    params.capabilities.textDocument.diagnostic = nil
+  end,
 }

@@ -217,3 +217,65 @@ fn a_new_folder_of_many_files_shows_progress() {
     expect_pushed(&mut editor, &unreadable, &[]);
     editor.exit();
 }
+
+#[test]
+fn an_id_from_before_a_file_was_opened_gets_a_full_report() {
+    let project = Project::new(&[("a.loma", WRONG)]);
+    let a = uri(&project, "a.loma");
+    let mut editor = start(&project, json!({"textDocument": {"diagnostic": {}}}));
+    let mut id = pull_all(&mut editor, json!([]))[0]["resultId"].clone();
+    for _ in 0..2 {
+        editor.open(&a, "loma", WRONG);
+        let params = json!({"textDocument": {"uri": a}, "previousResultId": id});
+        let report = editor.request("textDocument/diagnostic", params)["result"].clone();
+        assert_eq!(report["items"][0]["code"], "undeclared-variable");
+        id = report["resultId"].clone();
+        editor.close(&a);
+    }
+    let all = pull_all(&mut editor, json!([{"uri": a, "value": id}]));
+    assert_eq!(all[0]["items"][0]["code"], "undeclared-variable");
+    editor.exit();
+}
+
+#[test]
+fn python_is_served_only_if_check_selects_it() {
+    let project = Project::new(&[
+        ("loma.toml", "exclude = ['old']"),
+        (".gitignore", "ignored.py"),
+    ]);
+    let [old, ignored] =
+        ["old/loma_code/a.py", "loma_code/ignored.py"].map(|name| uri(&project, name));
+    let mut editors = [start(&project, json!({})), Editor::start(json!({})).0];
+    for editor in &mut editors {
+        for uri in [&old, &ignored] {
+            editor.open(uri, "python", UNUSED);
+            assert_eq!(editor.hover(uri, 1, 4), Value::Null);
+        }
+        editor.close(&old);
+        editor.open(&old, "loma", UNUSED);
+        assert_eq!(editor.hover(&old, 1, 4), "x : int");
+    }
+    project.write(".gitignore", "");
+    for mut editor in editors {
+        expect_pushed(&mut editor, &ignored, &[2]);
+        editor.exit();
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_file_is_the_same_through_a_link() {
+    let project = Project::new(&[("real/a.loma", WRONG)]);
+    let link = project.path().join("link");
+    std::os::unix::fs::symlink("real", &link).unwrap();
+    let [linked, real] = ["link/a.loma", "real/a.loma"].map(|name| uri(&project, name));
+    let (mut editor, _) = Editor::initialize(json!({"capabilities": {}, "rootPath": link}));
+    expect_pushed(&mut editor, &linked, &[1]);
+    editor.open(&real, "loma", UNUSED);
+    expect_pushed(&mut editor, &linked, &[]);
+    expect_pushed(&mut editor, &real, &[2]);
+    editor.close(&real);
+    expect_pushed(&mut editor, &real, &[]);
+    expect_pushed(&mut editor, &linked, &[1]);
+    editor.exit();
+}

@@ -31,13 +31,15 @@ fn publish(uri: Url, diagnostics: Vec<Diagnostic>, version: Option<i32>) {
     notify::<PublishDiagnostics>(PublishDiagnosticsParams::new(uri, diagnostics, version));
 }
 
-/// The answer to a pull. Its id is a hash of the diagnostics, so it needs no memory.
+/// The answer to a pull. Its id is a hash of the diagnostics, so it needs no memory, and of
+/// [`View::opening`], because a client may drop the diagnostics when it closes a file and keep the id.
 pub(crate) fn report(
     items: Vec<Diagnostic>,
+    opening: Stamp,
     previous: Option<&str>,
 ) -> DocumentDiagnosticReportKind {
     let mut hasher = DefaultHasher::new();
-    serde_json::to_vec(&items).ok().hash(&mut hasher);
+    (opening, serde_json::to_vec(&items).ok()).hash(&mut hasher);
     let result_id = format!("{:x}", hasher.finish());
     if previous == Some(&result_id) {
         return UnchangedDocumentDiagnosticReport { result_id }.into();
@@ -108,30 +110,39 @@ impl Workspace {
     }
 
     /// Follows a file's diagnostics from the disk to an open document, or back.
-    pub(super) fn switch_source(&mut self, path: &Path, uri: Url) {
+    pub(super) fn switch_source(&mut self, path: &Path, uri: Url, is_served: bool) {
         let pulls = self.client.pulls_diagnostics;
-        if self.served(path).is_some() {
+        if is_served {
             self.scanner.open.lock().insert(path.into());
-            if self.pushed.remove(path) && pulls {
-                publish(uri, Vec::new(), None);
+            if let Some(earlier) = self.pushed.remove(path)
+                && (pulls || earlier != uri)
+            {
+                publish(earlier, Vec::new(), None);
             }
             return;
         }
         if !pulls {
-            self.pushed.insert(path.into());
+            self.pushed.insert(path.into(), uri);
         }
-        self.push_from_disk(path, uri);
-        self.scanner.open.lock().remove(path);
+        // Through a link, one file can be open twice.
+        if !self.served().any(|other| other.real_path == path) {
+            self.scanner.open.lock().remove(path);
+        }
+        self.push_from_disk(path);
         self.rescan(vec![path.into()]);
     }
 
-    fn push_from_disk(&mut self, path: &Path, uri: Url) {
-        let file = self.on_disk.get(path).filter(|_| !self.is_pulled);
-        let diagnostics = file.map_or_else(Vec::new, |file| file.diagnostics.clone());
-        if self.pushed.remove(path) || !diagnostics.is_empty() {
-            self.pushed
-                .extend((!diagnostics.is_empty()).then(|| path.into()));
-            publish(uri, diagnostics, None);
+    fn push_from_disk(&mut self, path: &Path) {
+        let is_pushed = !self.is_pulled && !self.is_open(path);
+        let file = (self.on_disk.get(path)).filter(|it| is_pushed && !it.diagnostics.is_empty());
+        if let Some(earlier) = self.pushed.remove(path)
+            && file.is_none_or(|file| file.uri != earlier)
+        {
+            publish(earlier, Vec::new(), None);
+        }
+        if let Some(file) = file {
+            self.pushed.insert(path.into(), file.uri.clone());
+            publish(file.uri.clone(), file.diagnostics.clone(), None);
         }
     }
 
@@ -143,10 +154,9 @@ impl Workspace {
         };
         let files = [old.as_ref(), self.on_disk.get(&path)];
         let [before, after] = files.map(|file| file.map_or(&[][..], |file| &file.diagnostics));
-        let is_news = before != after && self.served(&path).is_none();
-        let uri = files[1].or(files[0]).map(|file| file.uri.clone());
-        if is_news && let Some(uri) = uri {
-            self.push_from_disk(&path, uri);
+        let is_news = before != after && !self.is_open(&path);
+        if is_news {
+            self.push_from_disk(&path);
         }
         is_news
     }
@@ -163,39 +173,31 @@ impl Workspace {
         previous: Vec<PreviousResultId>,
     ) -> WorkspaceDiagnosticReport {
         self.is_pulled = true;
-        for path in std::mem::take(&mut self.pushed) {
-            publish(self.on_disk[&path].uri.clone(), Vec::new(), None);
+        for (_, uri) in self.pushed.drain() {
+            publish(uri, Vec::new(), None);
         }
         let mut previous: HashMap<_, _> = previous
             .into_iter()
             .map(|it| (path_of(&it.uri), it))
             .collect();
-        let open = (self.documents.iter().filter(|(_, it)| it.is_served)).map(|(path, it)| {
-            (
-                path,
-                &it.uri,
-                Some(it.version.into()),
-                reading::diagnostics(&self.view(it)),
-            )
+        let open = self.served().map(|it| {
+            let diagnostics = reading::diagnostics(&self.view(it));
+            (&it.uri, Some(it.version.into()), it.opening, diagnostics)
         });
-        let closed = (self
-            .on_disk
-            .iter()
-            .filter(|(path, _)| self.served(path).is_none()))
-        .map(|(path, file)| (path, &file.uri, None, file.diagnostics.clone()));
+        let closed = (self.closed()).map(|file| (&file.uri, None, 0, file.diagnostics.clone()));
         let mut items = Vec::new();
-        for (path, uri, version, diagnostics) in open.chain(closed) {
-            let known = previous.remove(path).map(|it| it.value);
+        for (uri, version, opening, diagnostics) in open.chain(closed) {
+            let known = previous.remove(&path_of(uri)).map(|it| it.value);
             if known.is_some() || !diagnostics.is_empty() {
                 items.push(entry(
                     uri.clone(),
                     version,
-                    report(diagnostics, known.as_deref()),
+                    report(diagnostics, opening, known.as_deref()),
                 ));
             }
         }
         let gone = previous.into_values();
-        items.extend(gone.map(|it| entry(it.uri, None, report(Vec::new(), Some(&it.value)))));
+        items.extend(gone.map(|it| entry(it.uri, None, report(Vec::new(), 0, Some(&it.value)))));
         WorkspaceDiagnosticReport { items }
     }
 }
