@@ -50,7 +50,7 @@ pub fn code_actions(
             helps
                 .filter(|help| !help.edits.is_empty())
                 .map(|help| CodeAction {
-                    title: title(&help.message),
+                    title: fix_title(&help.message),
                     edits: help.edits.clone(),
                     fixes: Some(index),
                     is_preferred: help.safety != Safety::Guess,
@@ -64,7 +64,8 @@ pub fn code_actions(
 /// An action that no diagnostic carries: the name whose error it may mend, its title and its edits.
 type Written = (Option<TextRange>, String, Vec<Edit>);
 
-fn title(help: &str) -> String {
+/// A help's message as a command.
+pub fn fix_title(help: &str) -> String {
     match (help.strip_prefix("did you mean "), help.split_at_checked(1)) {
         (Some(name), _) => format!("Change to {}", name.trim_end_matches('?')),
         (_, Some((first, rest))) => first.to_uppercase() + rest,
@@ -212,11 +213,31 @@ mod tests {
     }
 
     #[test]
+    fn both_modes_are_offered_if_neither_fits_the_call() {
+        let modes = |call: &str| {
+            let f = Fixture::new(&format!(
+                "def f(x : In[float]) -> float:\n    return x\ndef g(a : In[float], b : In[Diff[float]], c : Out[float]):\n    {call}"
+            ));
+            let actions = code_actions(&f.db, f.file, TextRange::empty(f.cursor), &[]);
+            let modes = actions.iter().filter_map(|it| it.title.split_once(" = "));
+            Vec::from_iter(modes.map(|(_, mode)| &mode[..3])).join(" ")
+        };
+        assert_eq!(modes("grad$0_f(a)"), "rev fwd");
+        assert_eq!(modes("c = grad$0_f(a)"), "rev fwd");
+        assert_eq!(modes("fwd$0_f(a)"), "fwd rev");
+        assert_eq!(modes("c = grad$0_f(b).dval"), "fwd");
+        assert_eq!(modes("grad$0_f(a, c, 1)"), "rev");
+    }
+
+    #[test]
     fn a_reverse_call_gets_its_adjoints() {
         check(
             &[
                 "def f(a : In[Spring], d_a : In[int]):\n    if 1:\n        d_stiffness$0(a, 2.0 * a.k)",
                 "def f(s : In[Spring]):\n    d_stiffness($0)",
+                "def f(s : In[Spring], d_s : In[Spring], x : In[float]):\n    d_x : float\n    d_stiffness$0(s, x, )",
+                "def f(s : In[Spring], d_s : Out[Spring]):\n    d_stiffness$0(  # Both.\n        s,  # First.\n        2.0  # Second.\n    )",
+                "def g(y : Out[float], x : In[float]):\n    y = x\nd_g = rev_diff(g)\ndef f(a : Out[float]):\n    d_g$0(2.0)",
                 "def g(v : In[Array[float]], out : Out[Spring]):\n    out.k = v[0]\nd_g = rev_diff(g)\ndef f():\n    d_g$0",
             ],
             expect![[r#"
@@ -231,6 +252,20 @@ mod tests {
                     +     scale : float
                     +     d_scale : float
                     +     d_stiffness(s, d_s, scale, d_scale, 1.0)
+                def f(s : In[Spring], d_s : In[Spring], x : In[float]):⏎    d_x : float⏎    d_stiffness$0(s, x, )
+                    fix: Call `d_stiffness` with its adjoint variables
+                    +     d_s2 : Spring
+                    +     d_x2 : float
+                    +     d_stiffness(s, d_s2, x, d_x2, 1.0)
+                def f(s : In[Spring], d_s : Out[Spring]):⏎    d_stiffness$0(  # Both.⏎        s,  # First.⏎        2.0  # Second.⏎    )
+                    fix: Call `d_stiffness` with its adjoint variables
+                    +     d_scale : float
+                    +         s, d_s,  # First.
+                    +         2.0, d_scale, 1.0  # Second.
+                def g(y : Out[float], x : In[float]):⏎    y = x⏎d_g = rev_diff(g)⏎def f(a : Out[float]):⏎    d_g$0(2.0)
+                    fix: Call `d_g` with its adjoint variables
+                    +     d_x : float
+                    +     d_g(1.0, 2.0, d_x)
                 def g(v : In[Array[float]], out : Out[Spring]):⏎    out.k = v[0]⏎d_g = rev_diff(g)⏎def f():⏎    d_g$0
                     fix: Call `d_g` with its adjoints, taking the arrays as new parameters
                     + def f(v : In[Array[float]], d_v : Out[Array[float]]):

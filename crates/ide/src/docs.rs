@@ -128,7 +128,7 @@ fn comments(db: &dyn Db, item: Item, start: TextSize, end: TextSize) -> Vec<Stri
     found.extend(chunk.comment_after(end));
     let texts = found.into_iter().filter(|line| !line.starts_with("#!"));
     let texts = texts.filter_map(|line| match line.split_once("loma:") {
-        Some((prose, rest)) if rest.trim_start().starts_with("ignore[") => {
+        Some((prose, rest)) if rest.replace([' ', '\t'], "").starts_with("ignore[") => {
             Some(prose.trim_matches(['#', ' '])).filter(|prose| !prose.is_empty())
         }
         _ => Some(line.trim_start_matches('#').trim()),

@@ -26,7 +26,7 @@ mod symbol;
 mod words;
 
 pub use call_hierarchy::{Calls, function_at, incoming_calls, outgoing_calls};
-pub use code_actions::{CodeAction, code_actions};
+pub use code_actions::{CodeAction, code_actions, fix_title};
 pub use completion::{Completion, CompletionKind, Completions, completions};
 pub use definition::{Link, definition, type_definition};
 pub use docs::Docs;

@@ -1,8 +1,8 @@
 //! Declaring a derivative: from a function's name, or from a call of one that does not exist yet.
 
-use ladera_hir::{Edit, Item, Mode, Namespace, TextRange, TextSize, lookup};
-use ladera_syntax::SyntaxKind::{LParen, Newline};
-use ladera_typeck::{find_function, signature};
+use ladera_hir::{Direction, Edit, Expr, Item, Mode, Namespace, TextRange, TextSize, lookup};
+use ladera_syntax::SyntaxKind::LParen;
+use ladera_typeck::{Ty, find_function, infer, signature};
 
 use super::{Written, fresh_name};
 use crate::words::{Role, Words};
@@ -35,19 +35,53 @@ pub(super) fn actions(words: &Words, range: TextRange) -> Vec<Written> {
     let Some(operand) = operands(&name).find_map(|name| find_function(db, file, name)) else {
         return Vec::new();
     };
-    // Only forward mode keeps the number of arguments, or has a result to use.
-    let end = (index + 2..)
-        .find(|&at| words.kind(at) == Newline || words.enclosing(at + 1) < Some(index + 1));
-    let given = words.commas(index + 1, end.unwrap_or(index + 2)) + 1;
-    let is_forward = given == signature(db, operand).params.len() || !words.starts_statement(index);
-    let mode = if is_forward {
-        Mode::Forward
-    } else {
-        Mode::Reverse
-    };
-    Vec::from_iter(
-        (operand != words.item).then(|| declare(words, Some(word.range), &name, mode, operand)),
-    )
+    if operand == words.item {
+        return Vec::new();
+    }
+    let mut modes = vec![Mode::Reverse, Mode::Forward];
+    if name.starts_with("fwd_") || name.starts_with("d_fwd_") || name.ends_with("_fwd") {
+        modes.reverse();
+    }
+    let fits = |mode: &Mode| fits_call(words, index, operand, *mode);
+    if modes.iter().any(fits) {
+        modes.retain(fits);
+    }
+    let declared = |mode| declare(words, Some(word.range), &name, mode, operand);
+    modes.into_iter().map(declared).collect()
+}
+
+/// Whether that derivative of `operand` suits the call of the word at `index`.
+fn fits_call(words: &Words, index: usize, operand: Item, mode: Mode) -> bool {
+    let (body, primal) = (words.item.body(words.db), signature(words.db, operand));
+    let mut wanted = Vec::new();
+    for param in &primal.params {
+        match (mode, param.direction) {
+            (Mode::Forward, _) => wanted.push(param.ty.diff(1)),
+            (Mode::Reverse, Direction::In) => wanted.extend([param.ty.clone(), param.ty.clone()]),
+            (Mode::Reverse, Direction::Out) => wanted.push(param.ty.clone()),
+        }
+    }
+    let has_result = primal.result != Ty::Void;
+    wanted.extend((mode == Mode::Reverse && has_result).then(|| primal.result.clone()));
+    let start = words.list[index].range.start() - words.start;
+    let args = body.exprs().find_map(|(id, expr)| match expr {
+        Expr::Call { args, .. } if body.expr_range(id).start() == start => Some(args),
+        _ => None,
+    });
+    let types = infer(words.db, words.item);
+    (words.starts_statement(index) || (mode == Mode::Forward && has_result))
+        && args.is_some_and(|args| {
+            args.len() == wanted.len()
+                && (args.iter().zip(&wanted)).all(|(&arg, wanted)| is_like(types.ty(arg), wanted))
+        })
+}
+
+fn is_like(given: &Ty, wanted: &Ty) -> bool {
+    match (given, wanted) {
+        (Ty::Array(given), Ty::Array(wanted)) => is_like(&given.element, &wanted.element),
+        (Ty::Error, _) | (Ty::Int | Ty::Float, Ty::Int | Ty::Float) => true,
+        _ => given == wanted,
+    }
 }
 
 /// The functions that a derivative of this name may be of.

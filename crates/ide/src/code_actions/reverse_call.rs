@@ -50,31 +50,53 @@ pub(super) fn action(words: &Words, range: TextRange) -> Option<Written> {
         declarations: Vec::new(),
         parameters: Vec::new(),
     };
-    let (mut given, mut arguments) = (given.into_iter(), Vec::new());
+    let text = |range: TextRange| words.item.text(db, range - words.start);
+    let edit = |range, text| Edit { range, text };
+    // The given arguments stay where they are, and so do the comments among them.
+    let (mut in_call, mut pending) = (Vec::new(), Vec::new());
+    let mut rest = given.iter().copied();
     for param in &primal.params {
         let is_input = param.direction == Direction::In;
-        let value = (is_input || is_each_given).then(|| given.next()).flatten();
+        let value = (is_input || is_each_given).then(|| rest.next()).flatten();
         let is_name = |text: &&str| ladera_syntax::SyntaxKind::of_word(text) == Some(Ident);
-        let adjoint = format!("d_{}", value.filter(is_name).unwrap_or(&param.name));
-        if is_input {
-            arguments.push(match value {
-                Some(value) => value.into(),
-                None => variables.get(&param.name, &param.ty, Direction::In, first),
-            });
-            arguments.push(variables.get(&adjoint, &param.ty, Direction::Out, first));
-        } else {
-            arguments.push(variables.seed(&adjoint, &param.ty, first));
+        let name = value.map(text).filter(is_name).unwrap_or(&param.name);
+        if is_input && value.is_none() {
+            pending.push(variables.get(name, &param.ty, Direction::In, first));
+        }
+        let adjoint = match is_input {
+            true => variables.get(&format!("d_{name}"), &param.ty, Direction::Out, first),
+            false => variables.seed(&format!("d_{name}"), &param.ty, first),
+        };
+        match value {
+            None => pending.push(adjoint),
+            Some(value) if is_input => {
+                let seeds: String = pending.drain(..).map(|seed| seed + ", ").collect();
+                in_call.extend(
+                    (!seeds.is_empty()).then(|| edit(TextRange::empty(value.start()), seeds)),
+                );
+                in_call.push(edit(TextRange::empty(value.end()), format!(", {adjoint}")));
+            }
+            Some(value) if text(value).contains('#') => return None,
+            Some(value) => in_call.push(edit(value, adjoint)),
         }
     }
     if primal.result != Ty::Void {
-        arguments.push(variables.seed("d_result", &primal.result, first));
+        pending.push(variables.seed("d_result", &primal.result, first));
     }
 
-    let mut edits = variables.edits(word.range)?;
-    edits.push(Edit {
-        range: word.range.cover(words.list[end - 1].range),
-        text: format!("{}({})", word.text, arguments.join(", ")),
+    let (kept, lead) = match given.last() {
+        Some(last) => (*last, if pending.is_empty() { "" } else { ", " }),
+        None if end == first + 1 => (word.range, "("),
+        None => (words.list[first + 1].range, ""),
+    };
+    let tail = TextRange::new(kept.end(), words.list[end - 1].range.end());
+    let added = format!("{lead}{}", pending.join(", "));
+    in_call.push(match text(tail).contains(['\n', '\r']) {
+        true => edit(TextRange::empty(kept.end()), added),
+        false => edit(tail, added + ")"),
     });
+    let mut edits = variables.edits(word.range)?;
+    edits.extend(in_call);
     let title = match variables.parameters.is_empty() {
         true => format!("Call `{}` with its adjoint variables", word.text),
         false => format!(
@@ -85,8 +107,8 @@ pub(super) fn action(words: &Words, range: TextRange) -> Option<Written> {
     Some((Some(word.range), title, edits))
 }
 
-/// The text of each argument, if the words from `opener` to `end` are at most one list of them.
-fn arguments<'db>(words: &Words<'db>, opener: usize, end: usize) -> Option<Vec<&'db str>> {
+/// The range of each argument, if the words from `opener` to `end` are at most one list of them.
+fn arguments(words: &Words, opener: usize, end: usize) -> Option<Vec<TextRange>> {
     if opener == end {
         return Some(Vec::new());
     }
@@ -97,22 +119,22 @@ fn arguments<'db>(words: &Words<'db>, opener: usize, end: usize) -> Option<Vec<&
     }
     let arguments = inside.split(|word| word.kind == Comma && word.opener == Some(opener));
     let ranges = arguments.filter_map(|it| Some(it.first()?.range.cover(it.last()?.range)));
-    Some(
-        ranges
-            .map(|range| words.item.text(words.db, range - words.start))
-            .collect(),
-    )
+    Some(ranges.collect())
 }
 
 impl Variables<'_> {
     /// The variable of that name and type, if one is declared above the word at `call`; or a new one.
+    /// The call adds to an `Out` variable, and only an `Out` parameter is known to be meant for that.
     fn get(&mut self, wanted: &str, ty: &Ty, direction: Direction, call: usize) -> String {
         let Words {
             db, item, start, ..
         } = *self.words;
         let is_usable = item.body(db).locals().any(|(id, local)| {
             let is_above = local.ident.range.end() + start <= self.words.list[call].range.start();
-            local.ident.name == wanted && is_above && infer(db, item).local_ty(id) == ty
+            let param = signature(db, item).params.get(id.index());
+            let is_free =
+                direction == Direction::In || param.is_some_and(|it| it.direction == direction);
+            local.ident.name == wanted && is_above && is_free && infer(db, item).local_ty(id) == ty
         });
         if is_usable {
             return wanted.into();
