@@ -81,6 +81,14 @@ fn a_broken_loma_toml_is_named_once_and_stops_only_its_own_files() {
     );
     assert!(outcome.stdout.starts_with("Checked 1 file"));
     assert_eq!(project.run(&["run", "p/b.loma", "f", "x=1"]).status, 2);
+
+    let mut command = cli();
+    command
+        .current_dir(project.path())
+        .env_remove("GITHUB_WORKSPACE");
+    let annotated = finish(command.args(["check", "--format", "github"]), "").stdout;
+    let place = "::error file=p/loma.toml,line=2,endLine=2,col=1,endColumn=8,";
+    assert_eq!(annotated.matches(place).count(), 1, "{annotated}");
 }
 
 #[cfg(unix)]
@@ -143,7 +151,7 @@ fn sarif_has_the_rule_the_places_and_the_fix() {
 #[test]
 fn fix_goes_on_until_only_guesses_are_left() {
     let saved = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
-    let before = "def f(speed : In[float]) -> float\n    if speed > 0.0:\n        y : float = sped\n    return tan(speed)\n";
+    let before = "def f(speed : In[float]) -> float\n    if speed > 0.0:\n        y : float = Speed\n    return tan(speed)\n";
     let project = Project::new(&[("a.py", &saved(before))]);
     let outcome = project.run(&["check", "a.py", "--fix"]);
     let after = fs::read_to_string(project.path().join("a.py")).unwrap();
@@ -157,6 +165,12 @@ fn fix_goes_on_until_only_guesses_are_left() {
             return tan(speed)
         Checked 1 file: 1 error, 0 warnings left after 3 repairs"#]]
     .assert_eq(&(plain + outcome.stdout.lines().last().unwrap()));
+    expect![[r#"
+        a.py:1:34: fixed: Add `:`
+        a.py:2:5: fixed: Declare it before the outermost `if` or `while`, and only assign to it here
+        a.py:4:13: fixed: Change to `speed`
+    "#]]
+    .assert_eq(&outcome.stderr);
 
     let again = project.run(&["check", "a.py", "--fix"]);
     assert_eq!(again.stdout, project.run(&["check", "a.py"]).stdout);

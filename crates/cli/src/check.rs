@@ -8,7 +8,7 @@ mod watch;
 use ladera_ide::Diagnostic;
 
 use crate::compile::Target;
-use crate::failure::{Failure, print};
+use crate::failure::{Failure, print, print_to_stderr};
 use crate::inputs::{Inputs, Outcomes, report_problems};
 use crate::report::{self, count};
 use crate::source::{Input, Source};
@@ -52,7 +52,8 @@ struct Findings {
     rendered: Vec<String>,
     errors: usize,
     warnings: usize,
-    repairs: usize,
+    /// A line for each.
+    repairs: Vec<String>,
 }
 
 pub(crate) fn run(args: &Args) -> Result<(), Failure> {
@@ -72,7 +73,7 @@ fn check_once(args: &Args) -> Result<(), Failure> {
     let Outcomes { files, problems } = args.inputs.each(|input| check_file(input, args))?;
     let total = |part: fn(&Findings) -> usize| files.iter().map(part).sum::<usize>();
     let (errors, warnings) = (total(|file| file.errors), total(|file| file.warnings));
-    let repairs = match total(|file| file.repairs) {
+    let repairs = match total(|file| file.repairs.len()) {
         0 => String::new(),
         repairs => format!(" left after {}", count(repairs, "repair")),
     };
@@ -85,6 +86,9 @@ fn check_once(args: &Args) -> Result<(), Failure> {
             count(warnings, "warning")
         ),
     };
+    files
+        .iter()
+        .for_each(|file| print_to_stderr(&file.repairs.concat()));
     let rendered: Vec<_> = files.into_iter().flat_map(|file| file.rendered).collect();
     print(&match args.format {
         Format::Human | Format::Github => rendered.concat() + &summary,
@@ -117,7 +121,7 @@ fn check_file(mut input: Input, args: &Args) -> Result<Findings, String> {
     let repairs = if args.fix {
         fix::repair(&mut input)?
     } else {
-        0
+        Vec::new()
     };
     let (source, diagnostics) = diagnose(&input);
     let rendered = match args.format {
@@ -137,6 +141,6 @@ fn check_file(mut input: Input, args: &Args) -> Result<Findings, String> {
         rendered,
         errors,
         warnings: diagnostics.len() - errors,
-        repairs,
+        repairs: repairs.iter().map(|it| it.describe(&source)).collect(),
     })
 }

@@ -1,8 +1,25 @@
 //! How a command fails, and how it prints.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::io::{self, Write};
 use std::process::ExitCode;
+
+use ladera_project::ConfigError;
+
+/// Why a file could not be looked at.
+pub(crate) enum Problem {
+    Config(ConfigError),
+    Other(String),
+}
+
+impl Display for Problem {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Problem::Config(error) => error.fmt(out),
+            Problem::Other(message) => message.fmt(out),
+        }
+    }
+}
 
 /// The reason that a command stops, with its exit status.
 #[derive(Debug)]

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use ladera_ide::Dialect;
-use ladera_project::Projects;
+use ladera_project::{Error, Projects};
 use rayon::prelude::*;
 
-use crate::failure::Failure;
+use crate::failure::{Failure, Problem};
 use crate::source::Input;
 
 #[derive(clap::Args)]
@@ -36,7 +36,7 @@ enum DialectName {
 /// What a command came to on each file, and why it could not look at others.
 pub(crate) struct Outcomes<T> {
     pub(crate) files: Vec<T>,
-    pub(crate) problems: Vec<String>,
+    pub(crate) problems: Vec<Problem>,
 }
 
 impl Inputs {
@@ -58,7 +58,8 @@ impl Inputs {
             .build();
         let pool =
             pool.map_err(|error| Failure::usage(format!("cannot start threads: {error}")))?;
-        let read_and_work = |path: &PathBuf| work(self.read(path, &projects)?);
+        let read_and_work =
+            |path: &PathBuf| work(self.read(path, &projects)?).map_err(Problem::Other);
         let results: Vec<_> = pool.install(|| paths.par_iter().map(read_and_work).collect());
         let mut files = Vec::new();
         for result in results {
@@ -69,11 +70,11 @@ impl Inputs {
         }
         // A broken loma.toml stops every file below it.
         let mut seen = HashSet::new();
-        problems.retain(|problem| seen.insert(problem.clone()));
+        problems.retain(|problem| seen.insert(problem.to_string()));
         Ok(Outcomes { files, problems })
     }
 
-    fn read(&self, path: &Path, projects: &Projects) -> Result<Input, String> {
+    fn read(&self, path: &Path, projects: &Projects) -> Result<Input, Problem> {
         let mut input = Input::read(path, self.stdin_filename.as_deref(), projects)?;
         input.dialect = match self.dialect {
             Some(DialectName::Classic) => Dialect::Classic,
@@ -83,18 +84,21 @@ impl Inputs {
         Ok(input)
     }
 
-    fn select(&self, projects: &Projects) -> (Vec<PathBuf>, Vec<String>) {
+    fn select(&self, projects: &Projects) -> (Vec<PathBuf>, Vec<Problem>) {
         let (mut files, mut problems) = (Vec::new(), Vec::new());
         for path in &self.paths {
             if path != "-" && path.is_dir() {
                 let listing = projects.files_in(path);
                 let found = listing.files.iter();
                 files.extend(found.map(|file| file.strip_prefix(".").unwrap_or(file).into()));
-                problems.extend(listing.errors.iter().map(ToString::to_string));
+                problems.extend(listing.errors.into_iter().map(|error| match error {
+                    Error::Config(error) => Problem::Config(error),
+                    other => Problem::Other(other.to_string()),
+                }));
             } else if path == "-" || !self.only_selected || projects.selects(".".as_ref(), path) {
                 files.push(path.clone());
             } else if let Err(error) = projects.config_for(path) {
-                problems.push(error.to_string());
+                problems.push(Problem::Config(error));
             }
         }
         let mut seen = HashSet::new();
@@ -105,19 +109,19 @@ impl Inputs {
                 .iter()
                 .map(|path| path.to_string_lossy())
                 .collect();
-            problems.push(format!(
+            problems.push(Problem::Other(format!(
                 "no loma file in {}: a folder means its *.loma files, and the *.py files under a folder \
                  named loma_code or in loma.toml's `include`, less what .gitignore and `exclude` name. \
                  Any other file can be given by its own path",
                 folders.join(", ")
-            ));
+            )));
         }
         (files, problems)
     }
 }
 
 /// Prints the problems, and fails with status 2 if there are any.
-pub(crate) fn report_problems(problems: &[String]) -> Result<(), Failure> {
+pub(crate) fn report_problems(problems: &[Problem]) -> Result<(), Failure> {
     let mut outcome = Ok(());
     for problem in problems {
         outcome = Err(Failure::usage(problem).printed());

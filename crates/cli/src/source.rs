@@ -8,7 +8,7 @@ use ladera_codegen::files::Staged;
 use ladera_ide::{Database, Diagnostic, Dialect, File, SyntaxError};
 use ladera_project::{Config, Projects, read_text, split_byte_order_mark};
 
-use crate::failure::{Failure, print_to_stderr};
+use crate::failure::{Failure, Problem, print_to_stderr};
 use crate::report;
 
 /// A file, in a database of its own.
@@ -17,14 +17,17 @@ pub(crate) struct Source {
     pub(crate) file: File,
 }
 
+/// A file's path from `base`, or its absolute path if it lies elsewhere.
+pub(crate) fn path_from(base: &Path, given: &Path) -> PathBuf {
+    let (Ok(path), Ok(base)) = (given.canonicalize(), base.canonicalize()) else {
+        return given.into();
+    };
+    path.strip_prefix(base).unwrap_or(&path).into()
+}
+
 impl Source {
-    /// The file's path from `base`, or its absolute path if it lies elsewhere.
-    pub(crate) fn path_from(&self, base: &Path) -> PathBuf {
-        let given = Path::new(self.file.path(&self.db));
-        let (Ok(path), Ok(base)) = (given.canonicalize(), base.canonicalize()) else {
-            return given.into();
-        };
-        path.strip_prefix(base).unwrap_or(&path).into()
+    pub(crate) fn path(&self) -> &Path {
+        self.file.path(&self.db).as_ref()
     }
 
     /// Reads a file for a command that compiles it. If it has errors, prints them to standard error
@@ -68,18 +71,17 @@ impl Input {
         path: &Path,
         stdin_name: Option<&Path>,
         projects: &Projects,
-    ) -> Result<Input, String> {
+    ) -> Result<Input, Problem> {
         let path = Some(path).filter(|path| *path != "-");
         let named = path.or(stdin_name).unwrap_or("<stdin>".as_ref());
         let name = named.to_string_lossy().into_owned();
-        let config = projects
-            .config_for(named)
-            .map_err(|error| error.to_string())?;
+        let config = projects.config_for(named).map_err(Problem::Config)?;
         let text = match path {
             Some(path) => std::fs::File::open(path).and_then(read_text),
             None => read_text(io::stdin()),
         };
-        let mut text = text.map_err(|error| format!("cannot read {name}: {error}"))?;
+        let mut text =
+            text.map_err(|error| Problem::Other(format!("cannot read {name}: {error}")))?;
         let take_mark = |text: &mut String| {
             let length = split_byte_order_mark(text).0.len();
             text.drain(..length).collect()

@@ -1,11 +1,12 @@
 //! Diagnostics as the workflow commands of GitHub Actions.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use ladera_ide::Diagnostic;
+use ladera_ide::{Diagnostic, LineColumn};
+use ladera_project::CONFIG_NAME;
 
-use crate::failure::{Failure, print};
-use crate::source::Source;
+use crate::failure::{Failure, Problem, print};
+use crate::source::{Source, path_from};
 
 fn escape_message(text: &str) -> String {
     text.replace('%', "%25")
@@ -17,49 +18,59 @@ fn escape_property(text: &str) -> String {
     escape_message(text).replace(':', "%3A").replace(',', "%2C")
 }
 
-pub(super) fn annotations(source: &Source, diagnostics: &[Diagnostic]) -> Vec<String> {
-    // GitHub reads paths from the repository's root, whichever folder the step runs in.
+/// GitHub reads paths from the repository's root, whichever folder the step runs in.
+fn repository_path(file: &Path) -> String {
     let root = std::env::var_os("GITHUB_WORKSPACE").map_or(".".into(), PathBuf::from);
-    let path = source.path_from(&root);
-    let path = path
-        .to_string_lossy()
-        .replace(std::path::MAIN_SEPARATOR, "/");
-    let place = |offset| source.file.line_column(&source.db, offset);
-    let annotation = |diagnostic: &Diagnostic| {
-        let (start, end) = (
-            place(diagnostic.range.start()),
-            place(diagnostic.range.end()),
-        );
-        // It refuses columns on an annotation of several lines.
-        let columns = if start.line == end.line {
-            format!(",col={},endColumn={}", start.column, end.column)
-        } else {
-            String::new()
-        };
-        // The log shows only the message, so the place is repeated there.
-        let text = diagnostic.message_with_help();
-        let message = format!("{path}:{}:{}: {text}", start.line, start.column);
-        format!(
-            "::{} file={},line={},endLine={}{columns},title={}::{}\n",
-            if diagnostic.is_error() {
-                "error"
-            } else {
-                "warning"
-            },
-            escape_property(&path),
-            start.line,
-            end.line,
-            diagnostic.code.as_str(),
-            escape_message(&message)
-        )
+    let path = path_from(&root, file);
+    path.to_string_lossy()
+        .replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+fn annotation(
+    level: &str,
+    path: &str,
+    [start, end]: [LineColumn; 2],
+    title: &str,
+    text: &str,
+) -> String {
+    // It refuses columns on an annotation of several lines.
+    let columns = if start.line == end.line {
+        format!(",col={},endColumn={}", start.column, end.column)
+    } else {
+        String::new()
     };
-    diagnostics.iter().map(annotation).collect()
+    // The log shows only the message, so the place is repeated there.
+    let message = format!("{path}:{}:{}: {text}", start.line, start.column);
+    format!(
+        "::{level} file={},line={},endLine={}{columns},title={title}::{}\n",
+        escape_property(path),
+        start.line,
+        end.line,
+        escape_message(&message)
+    )
+}
+
+pub(super) fn annotations(source: &Source, diagnostics: &[Diagnostic]) -> Vec<String> {
+    let path = repository_path(source.path());
+    let annotate = |found: &Diagnostic| {
+        let ends = [found.range.start(), found.range.end()];
+        let place = ends.map(|offset| source.file.line_column(&source.db, offset));
+        let (level, title) = (found.severity.as_str(), found.code.as_str());
+        annotation(level, &path, place, title, &found.message_with_help())
+    };
+    diagnostics.iter().map(annotate).collect()
 }
 
 /// Prints the problems as annotations, and fails with status 2 if there are any.
-pub(super) fn report_problems(problems: &[String]) -> Result<(), Failure> {
+pub(super) fn report_problems(problems: &[Problem]) -> Result<(), Failure> {
     for problem in problems {
-        print(&format!("::error::{}\n", escape_message(problem)))?;
+        print(&match problem {
+            Problem::Config(error) => {
+                let (path, place) = (repository_path(&error.path), [error.start, error.end]);
+                annotation("error", &path, place, CONFIG_NAME, &error.message)
+            }
+            Problem::Other(message) => format!("::error::{}\n", escape_message(message)),
+        })?;
     }
     match problems {
         [] => Ok(()),

@@ -7,7 +7,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value, json};
 
 use crate::explain;
-use crate::source::Source;
+use crate::failure::Problem;
+use crate::source::{Source, path_from};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -40,7 +41,7 @@ fn level(diagnostic: &Diagnostic) -> &'static str {
 
 /// One JSON object for each diagnostic.
 pub(super) fn results(source: &Source, diagnostics: &[Diagnostic]) -> Vec<String> {
-    let artifact = json!({"uri": uri(&source.path_from(".".as_ref()))});
+    let artifact = json!({"uri": uri(&path_from(".".as_ref(), source.path()))});
     let region = |range: TextRange| {
         let place = |offset| source.file.line_column(&source.db, offset);
         let (start, end) = (place(range.start()), place(range.end()));
@@ -87,10 +88,11 @@ fn rule(&code: &Code) -> Value {
 }
 
 /// The whole log, around the rendered `results`.
-pub(super) fn log(results: &[String], problems: &[String]) -> String {
+pub(super) fn log(results: &[String], problems: &[Problem]) -> String {
     let rules: Value = Code::ALL.iter().map(rule).collect();
     let driver = json!({"name": "Ladera", "version": env!("CARGO_PKG_VERSION"), "rules": rules});
-    let notification = |problem: &String| json!({"level": "error", "message": message(problem)});
+    let notification =
+        |problem: &Problem| json!({"level": "error", "message": message(&problem.to_string())});
     let invocation = json!({
         "executionSuccessful": problems.is_empty(),
         "toolExecutionNotifications": problems.iter().map(notification).collect::<Value>(),
