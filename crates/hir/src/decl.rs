@@ -70,6 +70,14 @@ pub struct FunctionDecl {
     pub is_complete: bool,
 }
 
+impl FunctionDecl {
+    pub(crate) fn may_write_arguments(&self) -> bool {
+        let is_array = |layer: &TypeRef| matches!(layer.kind, TypeRefKind::Array(..));
+        (self.params.iter())
+            .any(|param| param.direction == Direction::Out || param.ty.layers().any(is_array))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Direction {
     In,

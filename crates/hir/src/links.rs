@@ -78,7 +78,8 @@ impl Links {
         found
     }
 
-    /// The kernels and derivatives whose lints may read the body of one of `changed`.
+    /// The kernels and derivatives whose lints may read the body of one of `changed`. A lint that reads
+    /// a function which writes no argument keeps its item among the suspects instead.
     fn tracers(&self, db: &dyn Db, changed: &FxHashSet<Item>) -> Vec<Item> {
         let (mut found, mut followed) = (Vec::new(), FxHashSet::default());
         let mut level = Vec::from_iter(changed.iter().copied());
@@ -88,7 +89,9 @@ impl Links {
                 std::mem::take(&mut level)
                     .into_iter()
                     .filter_map(|item| match item.decl(db) {
-                        Decl::Function(function) => Some(key(&function.ident.name)),
+                        Decl::Function(function) if function.may_write_arguments() => {
+                            Some(key(&function.ident.name))
+                        }
                         _ => None,
                     });
             for name in functions.filter(|&name| followed.insert(name)) {

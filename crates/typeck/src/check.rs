@@ -20,15 +20,15 @@ pub fn diagnostics(db: &dyn Db, file: File) -> Vec<Diagnostic> {
         let found = item_diagnostics(db, item);
         all.extend(found.iter().map(|diagnostic| item.locate(db, diagnostic)));
         let reads = match item.decl(db) {
-            Decl::Derivative(_) => lints::output_reads(db, item),
-            _ => &[],
+            Decl::Derivative(_) => lints::output_reads(db, item).as_ref(),
+            _ => None,
         };
-        for (reader, read) in reads {
+        for (reader, read) in reads.into_iter().flatten() {
             if !is_ignored(db, *reader, read) && warned.insert((*reader, read.range)) {
                 all.push(reader.locate(db, read));
             }
         }
-        clean.extend((found.is_empty() && reads.is_empty()).then_some(item));
+        clean.extend((found.is_empty() && reads.is_none()).then_some(item));
     }
     file.acquit(db, &clean);
     all.extend(recursive_calls(db, file).map(|(item, diagnostic)| item.locate(db, &diagnostic)));

@@ -161,3 +161,23 @@ def alone";
     );
     assert_eq!(codes_after("y = y * x", "atomic_add(y, x)"), [""; 0]);
 }
+
+#[test]
+fn an_edit_in_a_callee_that_is_given_a_starting_value_reaches_its_lint() {
+    let (mut db, file) = checked();
+    let functions = "\
+def mix(a : In[float], b : In[float]) -> float:
+    return a + b
+def update(x : In[float], y : Out[float]):
+    y = mix(y, x)
+d_update = rev_diff(update)
+def alone";
+    for (old, new, count) in [
+        ("def alone", functions, 0),
+        ("a + b", "a * b", 1),
+        ("a * b", "b", 0),
+    ] {
+        replace(&mut db, file, old, new);
+        assert_eq!(diagnostics(&db, file).len(), count, "{new}");
+    }
+}

@@ -2,11 +2,13 @@
 
 use ladera_hir::{Code, Db, Diagnostic, Direction, Item, Mode};
 
-use super::trace::{Start, trace};
+use super::trace::{PureCalls, Start, trace};
 use crate::signature;
 
 pub(super) fn data_races(db: &dyn Db, kernel: Item) -> impl Iterator<Item = Diagnostic> {
-    let mut races = trace(db, kernel).unwrap_or_default().races;
+    let mut races = trace(db, kernel, PureCalls::Assume)
+        .unwrap_or_default()
+        .races;
     races.sort_by_key(|race| race.range.start());
     races.dedup_by_key(|race| race.range);
     races.into_iter().map(move |race| {
@@ -22,17 +24,22 @@ pub(super) fn data_races(db: &dyn Db, kernel: Item) -> impl Iterator<Item = Diag
 }
 
 /// The reads of starting values that a derivative needs, each with the function that it is in.
-#[salsa::tracked(returns(deref))]
-pub(crate) fn output_reads(db: &dyn Db, item: Item) -> Vec<(Item, Diagnostic)> {
+/// Unless this is `None`, it may depend on any callee, so the derivative must stay a suspect.
+#[salsa::tracked]
+pub(crate) fn output_reads(db: &dyn Db, item: Item) -> Option<Vec<(Item, Diagnostic)>> {
     let (Some(derivative), Some(ident)) = (signature(db, item).derivative, item.decl(db).ident())
     else {
-        return Vec::new();
+        return None;
     };
     let params = &signature(db, derivative.operand).params;
     if derivative.mode != Mode::Reverse
         || params.iter().all(|param| param.direction == Direction::In)
     {
-        return Vec::new();
+        return None;
+    }
+    let rough = trace(db, derivative.operand, PureCalls::Assume)?;
+    if rough.needs.is_empty() && !rough.passes_start {
+        return None;
     }
     let warning = |Start { param, read }| {
         let ((reader, range), name) = (read?, &params[param].name);
@@ -51,6 +58,8 @@ pub(crate) fn output_reads(db: &dyn Db, item: Item) -> Vec<(Item, Diagnostic)> {
             ));
         Some((reader, warning))
     };
-    let needs = trace(db, derivative.operand).unwrap_or_default().needs;
-    needs.into_iter().filter_map(warning).collect()
+    let needs = trace(db, derivative.operand, PureCalls::Follow)
+        .unwrap_or_default()
+        .needs;
+    Some(needs.into_iter().filter_map(warning).collect())
 }

@@ -16,7 +16,9 @@ pub(super) use memory::Start;
 use memory::{Path, Value, Variable};
 
 use crate::inference::fold;
-use crate::{Callee, Conversion, Inference, Intrinsic, Ty, holds_unsized_array, infer, signature};
+use crate::{
+    Callee, Conversion, Inference, Intrinsic, Param, Ty, holds_unsized_array, infer, signature,
+};
 
 /// The steps that a trace may take: these, and a few for each expression of its own function.
 const BASE_STEPS: usize = 4096;
@@ -37,6 +39,16 @@ pub(super) struct Findings {
     pub(super) races: Vec<Race>,
     /// The starting values that the derivatives of the outputs depend on.
     pub(super) needs: Vec<Start>,
+    /// Whether a starting value went into a call that was not followed for being pure.
+    pub(super) passes_start: bool,
+}
+
+/// What to do at a call of a function that takes all its arguments by value.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum PureCalls {
+    /// Take the result to depend on every argument, so that an edit of the callee changes nothing.
+    Assume,
+    Follow,
 }
 
 #[derive(Clone)]
@@ -65,6 +77,8 @@ struct Tracer<'db> {
     /// For each parameter of the traced function, whether work items share it.
     shared: Vec<bool>,
     races: Vec<Race>,
+    pure_calls: PureCalls,
+    passes_start: bool,
     steps_left: usize,
     nesting: usize,
     /// Whether all work items get here if one does.
@@ -103,7 +117,7 @@ fn contains(body: &Body, stmt: &Stmt, wanted: &impl Fn(&StmtId) -> bool) -> bool
 }
 
 /// `None` if the function cannot be followed to its end.
-pub(super) fn trace(db: &dyn Db, item: Item) -> Option<Findings> {
+pub(super) fn trace(db: &dyn Db, item: Item, pure_calls: PureCalls) -> Option<Findings> {
     if !is_traceable(db, item) {
         return None;
     }
@@ -115,6 +129,8 @@ pub(super) fn trace(db: &dyn Db, item: Item) -> Option<Findings> {
         races: Vec::new(),
         steps_left: BASE_STEPS + STEPS_PER_EXPR * item.body(db).exprs().len(),
         nesting: 0,
+        pure_calls,
+        passes_start: false,
         is_uniform: true,
         is_in_loop: false,
     };
@@ -140,6 +156,7 @@ pub(super) fn trace(db: &dyn Db, item: Item) -> Option<Findings> {
     let needs = outputs.flat_map(|(_, variable)| variable.needs());
     Some(Findings {
         needs: needs.chain(result.needs).collect(),
+        passes_start: tracer.passes_start,
         races: tracer.races,
     })
 }
@@ -464,7 +481,13 @@ impl Tracer<'_> {
             });
         }
         let mut result = Value::default();
-        if frame.depth < MAX_TRACED_CALLS && is_traceable(db, callee) {
+        if self.pure_calls == PureCalls::Assume && signature.params.iter().all(Param::is_by_value) {
+            let arguments = self.variables[first_own..]
+                .iter()
+                .map(|argument| argument.read(&[]));
+            result = arguments.fold(Value::literal(None), Value::plus);
+            self.passes_start |= result.start.is_some();
+        } else if frame.depth < MAX_TRACED_CALLS && is_traceable(db, callee) {
             let site = frame.call.unwrap_or(frame.body.expr_range(call));
             result = self.function(callee, places, frame.depth + 1, Some(site))?;
         } else {
