@@ -212,3 +212,29 @@ fn watch_follows_files_folders_and_settings() {
     project.write("src/c.loma", CLEAN);
     wait_for("1 file: 0 errors, 0 warnings");
 }
+
+#[test]
+fn the_classic_rules_are_blamed_only_where_the_full_dialect_differs() {
+    for (line, is_blamed) in [
+        ("y = float(1)", true),
+        ("z = speed", true),
+        ("y = pi", true),
+        ("y = sped", false),
+        ("sped = 1.0", false),
+        ("y = nope", false),
+        ("y = nope(1)", false),
+        ("z : Nope", false),
+    ] {
+        let source = format!("def f(speed : In[float], y : Out[float]):\n    {line}\n");
+        let outcome = Project::new(&[("a.loma", &source)]).run(&["check"]);
+        let blames = outcome.stdout.contains("by the classic rules");
+        assert_eq!((outcome.status, blames), (1, is_blamed), "{line}");
+    }
+}
+
+#[test]
+fn an_ignore_comment_may_have_spaces() {
+    let source = "def f():\n    x : int  # loma: ignore [ unused-variable ]\n";
+    let outcome = Project::new(&[("a.loma", source)]).run(&["check", "--deny-warnings"]);
+    assert_eq!(outcome.status, 0, "{}", outcome.stdout);
+}

@@ -166,6 +166,10 @@ impl Help {
         Help::new(format!("did you mean `{name}`?")).replace(range, name)
     }
 
+    pub fn is_spelling(&self) -> bool {
+        self.message.starts_with("did you mean ")
+    }
+
     /// Suggests the candidate that `wanted`, at `range`, is most likely a misspelling of.
     pub fn spelling<'a>(
         range: TextRange,
@@ -173,11 +177,10 @@ impl Help {
         candidates: impl IntoIterator<Item = &'a str>,
     ) -> Option<Self> {
         let close = close_candidates(wanted, candidates);
-        let &(_, meant) = close.first()?;
-        // `mass2` beside `mass1` is more likely a missing definition than a slip.
-        let letters = |name: &str| name.replace(|c: char| c.is_ascii_digit(), "");
-        let is_only = close.iter().all(|&(_, other)| other == meant);
-        let safety = match is_only && letters(meant) != letters(wanted) {
+        let &(slips, meant) = close.first()?;
+        // `vel_y` beside `vel_x` is as likely a missing definition as a slip. Only case is certain.
+        let has_rival = (close.iter()).any(|&(slips, other)| slips == 0 && other != meant);
+        let safety = match slips == 0 && !has_rival {
             true => Safety::IfItChecks,
             false => Safety::Guess,
         };

@@ -22,7 +22,7 @@ pub use decl::{
 };
 pub use diagnostic::{Code, Diagnostic, Edit, Extension, Help, Related, Safety, Severity, closest};
 pub use file::{Dialect, File, Item, ItemSyntax, LineColumn};
-pub use ladera_syntax::{STACK_SIZE, TextRange, TextSize};
+pub use ladera_syntax::{Chunk, STACK_SIZE, TextRange, TextSize};
 pub use links::MAX_TRACED_CALLS;
 pub use salsa::{Database as Db, DatabaseImpl as Database};
 pub use scope::{Definition, Namespace, is_defined_twice, lookup, names_from, names_near};

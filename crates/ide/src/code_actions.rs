@@ -134,6 +134,7 @@ mod tests {
                 "def f(x : Out[float]):\n    s$0 = 0\n    s = s + x",
                 "def f(n : Out[int]):\n    while$0 n > 0:\n        n = n - 1",
                 "def f(n : Out[int]):\n    while$0 (n > 0):\n        n = n - 1",
+                "def f():\n    i : int\n    while$0 (i < 500):\n        i = i + 2",
                 "def f(n : Out[int]):\r\n\twhile (n > 0, max_iter := 9):\r\n\t\tk$0 : int\r\n\t\tn = k\r\n",
                 "def f(n : Out[int]):\n    n = n>0&$0&n<9",
             ],
@@ -169,6 +170,9 @@ mod tests {
                 def f(n : Out[int]):⏎    while$0 (n > 0):⏎        n = n - 1
                     fix: Say how often it runs at most: `while (condition, max_iter := 100):`
                     +     while (n > 0, max_iter := 100):
+                def f():⏎    i : int⏎    while$0 (i < 500):⏎        i = i + 2
+                    fix: Say how often it runs at most: `while (condition, max_iter := 250):`
+                    +     while (i < 500, max_iter := 250):
                 def f(n : Out[int]):␍⏎	while (n > 0, max_iter := 9):␍⏎		k$0 : int␍⏎		n = k␍⏎
                     fix: Declare it before the outermost `if` or `while`, and only assign to it here
                     + 	k : int
@@ -178,6 +182,35 @@ mod tests {
                     +     n = n>0 and n<9
             "#]],
         );
+    }
+
+    /// The titles of the actions at `$0` in a file of that name.
+    fn titles(path: &str, marked: &str) -> Vec<String> {
+        let mut db = crate::Database::new();
+        let file = File::new(&mut db, path, &marked.replace("$0", ""));
+        let cursor = TextRange::empty((marked.find("$0").unwrap() as u32).into());
+        let actions = code_actions(&db, file, cursor, &diagnostics(&db, file));
+        actions.into_iter().map(|action| action.title).collect()
+    }
+
+    #[test]
+    fn a_direction_follows_the_use_in_both_dialects() {
+        for path in ["a.py", "a.loma"] {
+            for (text, direction) in [
+                ("def f(x : int, a : Array$0[int]):\n    a[0] = x", "`Out`"),
+                ("def f(c : int$0, x : int):\n    atomic_add(c, x)", "`Out`"),
+                ("def f(c : int, x : $0int):\n    atomic_add(c, x)", "`In`"),
+            ] {
+                assert!(titles(path, text)[0].ends_with(direction), "{path}: {text}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_fix_that_would_lose_a_comment_is_not_offered() {
+        let call = |gap| format!("def f() -> float:\n    return (ma$0th{gap}\n        .sin(1.0))");
+        assert_eq!(titles("a.py", &call("")).len(), 1);
+        assert_eq!(titles("a.py", &call("  # Keep.")), [""; 0]);
     }
 
     #[test]
@@ -201,10 +234,10 @@ mod tests {
                     refactor: Declare `d_f = fwd_diff(f)`
                     + d_f = fwd_diff(f)
                 def f(s : In[Spring], ds : Out[Spring], dx : Out[float]):⏎    grad_stiffness$0(s, ds, 1.0, dx, 1.0)
-                    fix: Change to `d_stiffness`
-                    +     d_stiffness(s, ds, 1.0, dx, 1.0)
                     fix: Declare `grad_stiffness = rev_diff(stiffness)`
                     + grad_stiffness = rev_diff(stiffness)
+                    fix: Change to `d_stiffness`
+                    +     d_stiffness(s, ds, 1.0, dx, 1.0)
                 def f(s : In[Diff[Spring]], x : Out[Diff[float]]):⏎    x = stiffness_$0fwd(s, x)
                     fix: Declare `stiffness_fwd = fwd_diff(stiffness)`
                     + stiffness_fwd = fwd_diff(stiffness)

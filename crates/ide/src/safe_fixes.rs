@@ -168,21 +168,61 @@ mod tests {
     }
 
     #[test]
-    fn a_spelling_is_safe_only_if_it_is_the_only_one_and_the_line_checks() {
+    fn a_spelling_is_safe_only_if_it_differs_in_case_and_the_line_checks() {
         check(
-            "def f(speed : In[float], width : In[Array[float]], left : In[float], lift : In[float], mass1 : In[float], y : Out[float]):\n    y = sqtr(spede)\n    y = widht\n    y = loft\n    y = mass2\n    spede = 1.0\n    y += 1.0\n",
+            "def f(vel_x : In[float], width : In[Array[float]], ab : In[float], AB : In[float], y : Out[float]):\n    y = Sqrt(Vel_x)\n    y = sqr(ab)\n    y = vel_y\n    y = Width\n    y = Ab\n    Y = 1.0\n    y += 1.0\n",
             expect![[r#"
-                def f(speed : In[float], width : In[Array[float]], left : In[float], lift : In[float], mass1 : In[float], y : Out[float]):
-                    y = sqrt(speed)
-                    y = widht
-                    y = loft
-                    y = mass2
-                    spede = 1.0
+                def f(vel_x : In[float], width : In[Array[float]], ab : In[float], AB : In[float], y : Out[float]):
+                    y = sqrt(vel_x)
+                    y = sqr(ab)
+                    y = vel_y
+                    y = Width
+                    y = Ab
+                    Y = 1.0
                     y = y + 1.0
+                ! call-id-not-found
                 ! undeclared-variable
                 ! undeclared-variable
                 ! undeclared-variable
                 ! undeclared-variable
+            "#]],
+        );
+    }
+
+    #[test]
+    fn a_likely_slip_is_not_declared() {
+        check(
+            "def f(y : Out[float]):\n    totl = 1.0\n    total : float = totl\n    z = 1.0\n    z = total\n",
+            expect![[r#"
+                def f(y : Out[float]):
+                    totl = 1.0
+                    total : float = totl
+                    z = 1.0
+                    z = total
+                ! undeclared-variable
+                ! undeclared-variable
+            "#]],
+        );
+    }
+
+    #[test]
+    fn no_fix_loses_a_comment() {
+        check(
+            "def f(y : Out[float]):\n    if y > 0:\n        t : Array[ # keep me\n            float, 2]\n        u : Array[float, 2]  # scratch\n        v : Diff[ # v = dual\n            float] = make__dfloat(y, y)  # stays\n        y = t[0] + u[0] + v.val\n    else:\n        w : float  # alone\n    y = w\n",
+            expect![[r#"
+                def f(y : Out[float]):
+                    # keep me
+                    t : Array[float, 2]
+                    u : Array[float, 2]  # scratch
+                    # v = dual
+                    v : Diff[float]
+                    w : float  # alone
+                    if y > 0:
+                        v = make__dfloat(y, y)  # stays
+                        y = t[0] + u[0] + v.val
+                    else:
+                        w = 0.0
+                    y = w
             "#]],
         );
     }

@@ -59,7 +59,10 @@ pub fn item_diagnostics(db: &dyn Db, item: Item) -> Vec<Diagnostic> {
     found.extend(decl.ident().and_then(|ident| check_name(db, item, ident)));
     found.retain(|diagnostic| !diagnostic.may_follow_syntax_error(&syntax.chunk));
     if item.file(db).dialect(db) == Dialect::Full {
-        found.iter_mut().for_each(blame_classic_rules);
+        let relaxed = found
+            .iter_mut()
+            .filter(|it| may_be_right_in_full(db, item, it));
+        relaxed.for_each(blame_classic_rules);
     }
     found.extend_from_slice(&syntax.diagnostics);
     found.extend(
@@ -80,6 +83,7 @@ pub fn item_diagnostics(db: &dyn Db, item: Item) -> Vec<Diagnostic> {
         lints::check(db, item, &mut found);
     }
     found.retain(|diagnostic| !is_ignored(db, item, diagnostic));
+    fixes::spare_comments(&syntax.chunk, &mut found);
     found
 }
 
@@ -118,7 +122,32 @@ pub(crate) fn full_only(what: &str, dialect: Dialect) -> String {
     }
 }
 
-/// The full dialect relaxes many of the classic rules, so in a `.loma` file the program may be right.
+/// The full dialect relaxes many of the classic rules, but it makes no misspelt name right.
+fn may_be_right_in_full(db: &dyn Db, item: Item, diagnostic: &Diagnostic) -> bool {
+    let text = &item.syntax(db).chunk.text()[diagnostic.range];
+    match (diagnostic.code, &diagnostic.help) {
+        (Code::CallIdNotFound, _) if matches!(text, "int" | "float" | "Diff") => true,
+        (Code::UndeclaredVariable, _) if matches!(text, "pi" | "inf") => true,
+        (_, Some(help)) if help.is_spelling() => false,
+        // An assignment declares its name there.
+        (Code::UndeclaredVariable, None) => {
+            let mut locals = item.body(db).locals();
+            locals.any(|(_, local)| local.ident.range == diagnostic.range)
+        }
+        (Code::CallIdNotFound, None)
+        | (
+            Code::UnknownType
+            | Code::StructMemberNotFound
+            | Code::DuplicateDefinition
+            | Code::RecursiveStruct
+            | Code::MissingReturn
+            | Code::LimitExceeded,
+            _,
+        ) => false,
+        _ => true,
+    }
+}
+
 fn blame_classic_rules(diagnostic: &mut Diagnostic) {
     if diagnostic.is_error() && !diagnostic.message_with_help().contains("not supported yet") {
         diagnostic.message += " (by the classic rules: the full dialect is not supported yet)";
@@ -136,7 +165,8 @@ fn ignores(comment: &str, code: Code) -> bool {
         let listed = part
             .trim_start()
             .strip_prefix("loma:")
-            .and_then(|rest| rest.trim_start().strip_prefix("ignore["));
+            .and_then(|rest| rest.trim_start().strip_prefix("ignore"))
+            .and_then(|rest| rest.trim_start().strip_prefix('['));
         let listed = listed.and_then(|rest| rest.split_once(']'));
         listed.is_some_and(|(codes, _)| {
             codes

@@ -3,20 +3,22 @@
 mod declare;
 mod direction;
 mod hoist;
+mod max_iter;
 
-use ladera_hir::{Body, Code, Db, Diagnostic, Expr, Item, Safety, Stmt};
+use ladera_hir::{Body, Chunk, Code, Db, Diagnostic, Expr, Item, Safety, Stmt, TextRange};
 
 use crate::{Inference, infer};
 
 /// Gives the diagnostics of a function the edits that mend them.
 pub(crate) fn attach(db: &dyn Db, item: Item, diagnostics: &mut [Diagnostic]) {
-    let [lacks_direction, is_undeclared, is_nested] = [
+    let [lacks_direction, is_undeclared, is_nested, is_extended] = [
         Code::FuncArgNotAnnotated,
         Code::UndeclaredVariable,
         Code::DeclarationNotOutmostLevel,
+        Code::NotClassic,
     ]
     .map(|code| diagnostics.iter().any(|found| found.code == code));
-    if !(lacks_direction || is_undeclared || is_nested) {
+    if !(lacks_direction || is_undeclared || is_nested || is_extended) {
         return;
     }
     let body = item.body(db);
@@ -31,7 +33,10 @@ pub(crate) fn attach(db: &dyn Db, item: Item, diagnostics: &mut [Diagnostic]) {
         text: item.syntax(db).chunk.text(),
         has_unknown_parts,
     };
-    if lacks_direction {
+    if is_extended {
+        max_iter::attach(&function, diagnostics);
+    }
+    if lacks_direction || is_extended {
         direction::attach(&function, diagnostics);
     }
     if is_undeclared {
@@ -40,6 +45,28 @@ pub(crate) fn attach(db: &dyn Db, item: Item, diagnostics: &mut [Diagnostic]) {
     if is_nested {
         hoist::attach(&function, diagnostics);
     }
+}
+
+/// Leaves only the advice of a fix that would lose a comment.
+pub(crate) fn spare_comments(chunk: &Chunk, diagnostics: &mut [Diagnostic]) {
+    let helps =
+        (diagnostics.iter_mut()).flat_map(|it| it.help.iter_mut().chain(&mut it.alternatives));
+    for help in helps {
+        let is_kept = |comment: &str| help.edits.iter().any(|edit| edit.text.contains(comment));
+        let mut replaced = help
+            .edits
+            .iter()
+            .flat_map(|edit| comments_in(chunk, edit.range));
+        if !replaced.all(|&comment| is_kept(&chunk.text()[comment])) {
+            (help.edits, help.safety) = (Vec::new(), Safety::Guess);
+        }
+    }
+}
+
+/// The comments that start inside `range`.
+fn comments_in(chunk: &Chunk, range: TextRange) -> &[TextRange] {
+    let before = |offset| chunk.comments().partition_point(|it| it.start() < offset);
+    &chunk.comments()[before(range.start())..before(range.end())]
 }
 
 struct Function<'db> {

@@ -11,6 +11,7 @@ use ladera_hir::{
 
 pub(crate) use outputs::output_reads;
 
+pub(crate) use self::trip_count::trip_counts;
 use crate::{Conversion, Inference, Signature, Ty, infer, signature};
 
 pub(crate) fn check(db: &dyn Db, item: Item, diagnostics: &mut Vec<Diagnostic>) {
@@ -37,7 +38,7 @@ pub(crate) fn check(db: &dyn Db, item: Item, diagnostics: &mut Vec<Diagnostic>) 
         write_to_input(body, types, signature, place, is_argument)
     }));
     unused_variables(body, assigned(), diagnostics);
-    trip_count::check(body, types, &out_arguments, diagnostics);
+    trip_count::check(db, body, types, diagnostics);
     if signature.is_simd {
         diagnostics.extend(outputs::data_races(db, item));
     }

@@ -14,7 +14,7 @@ def é(p : In[P]) -> float:
 d = rev_diff(é)
 
 def g(p : In[P], q : Out[P]):
-    d(p, q, sqtr(1))
+    d(p, q, Sqrt(1))
 ";
 
 fn opened(capabilities: Value) -> Editor {

@@ -1,7 +1,7 @@
 //! A declaration for a variable that is assigned without one.
 
 use ladera_hir::{
-    Code, Diagnostic, Direction, Edit, Expr, ExprId, Help, LocalKind, Stmt, TextRange,
+    Code, Diagnostic, Direction, Edit, Expr, ExprId, Help, LocalKind, Stmt, TextRange, closest,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -45,6 +45,13 @@ pub(super) fn attach(function: &Function, diagnostics: &mut [Diagnostic]) {
             _ => {}
         }
     }
+    for (_, stmt) in body.stmts() {
+        if let Stmt::Assign { target, .. } = *stmt
+            && let Expr::Local(local) = body[target]
+        {
+            read[local.index()] -= 1;
+        }
+    }
     let (mut assigned, mut declared) = (FxHashMap::default(), FxHashSet::default());
     for (id, local) in body.locals() {
         match local.kind {
@@ -86,8 +93,10 @@ pub(super) fn attach(function: &Function, diagnostics: &mut [Diagnostic]) {
             continue;
         };
         let help = Help::new(format!("declare it: `{declaration}`")).replace(range, text);
-        // A name that is never used again is more likely a slip for another one.
-        let is_meant = read[local.index()] > 1 && !unresolved.contains(name);
+        // A name that is never read, or is close to another, is more likely a slip.
+        let names = body.locals().map(|(_, other)| other.ident.name.as_str());
+        let is_meant =
+            read[local.index()] > 0 && !unresolved.contains(name) && closest(name, names).is_none();
         match diagnostic.help {
             Some(_) => diagnostic.alternatives.push(help),
             None => {

@@ -1,7 +1,6 @@
 //! `In` or `Out` for a parameter that has neither.
 
 use ladera_hir::{Code, Decl, Diagnostic, Direction, Expr, ExprId, Help, Stmt};
-use rustc_hash::FxHashMap;
 
 use super::Function;
 use crate::Ty;
@@ -50,15 +49,17 @@ pub(super) fn attach(function: &Function, diagnostics: &mut [Diagnostic]) {
     let Decl::Function(decl) = function.item.decl(function.db) else {
         return;
     };
-    let params: FxHashMap<_, _> = (decl.params.iter().map(|param| param.range))
-        .zip(function.body.locals().zip(usages(function)))
-        .collect();
+    let locals: Vec<_> = function.body.locals().zip(usages(function)).collect();
     for diagnostic in diagnostics {
-        let (Code::FuncArgNotAnnotated, Some(&((local, _), usage)), Some([open, close])) = (
+        // In the full dialect, a parameter without a direction is an extension.
+        let (Code::FuncArgNotAnnotated | Code::NotClassic, Some([open, close])) = (
             diagnostic.code,
-            params.get(&diagnostic.range),
             diagnostic.help.as_ref().map(|help| &help.edits[..]),
         ) else {
+            continue;
+        };
+        let position = (decl.params).partition_point(|param| param.range.end() < close.range.end());
+        let Some(&((local, _), usage)) = locals.get(position).filter(|_| open.text == "In[") else {
             continue;
         };
         let written = open.range.cover(close.range);
@@ -70,11 +71,12 @@ pub(super) fn attach(function: &Function, diagnostics: &mut [Diagnostic]) {
                 mark("mark it `Out`", "Out["),
                 !usage.escapes,
             ),
-            // A scalar or a struct that is also read may be meant as the function's own copy.
+            // A scalar or a struct that is also read may be meant as the function's own copy, as it
+            // always is in the full dialect.
             writes => (
                 mark("the function writes it: mark it `Out`", "Out["),
                 mark("mark it `In`, so that the caller sees no change", "In["),
-                is_array || writes == usage.mentions,
+                is_array || (writes == usage.mentions && diagnostic.code != Code::NotClassic),
             ),
         };
         diagnostic.help = Some(help.with_safety(function.safe_if(is_certain)));

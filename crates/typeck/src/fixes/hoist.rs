@@ -5,7 +5,7 @@ use ladera_hir::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Function;
+use super::{Function, comments_in};
 use crate::Ty;
 
 /// The most statements that are written to set one variable to zero.
@@ -105,35 +105,60 @@ impl Hoister<'_> {
         let mut help = Help::new(
             "declare it before the outermost `if` or `while`, and only assign to it here",
         );
+        let chunk = &item.syntax(db).chunk;
+        let comments = |range| {
+            comments_in(chunk, range)
+                .iter()
+                .map(|&it| chunk.text()[it].to_owned())
+        };
+        // Comments in or beside a declaration go where it goes.
+        let mut inner_comments = Vec::new();
         for (position, nested) in declarations.iter().enumerate() {
-            let new_line = item.syntax(db).chunk.new_line_at(nested.range.start());
-            let rest = &self.function.text[usize::from(nested.range.end())..];
+            let new_line = chunk.new_line_at(nested.range.start());
+            let rest = &chunk.text()[usize::from(nested.range.end())..];
             let new_line = new_line.filter(|_| !rest.trim_start().starts_with(';'));
+            let mut whole = nested.range;
+            if nested.value.is_none() {
+                inner_comments.extend(comments(whole));
+                if position == 0 && rest.trim_start_matches([' ', '\t']).starts_with('#') {
+                    let beside = rest.split(['\n', '\r']).next()?;
+                    above[0] += beside;
+                    whole = whole.cover_offset(whole.end() + TextSize::of(beside));
+                }
+            }
             help = match (nested.value, new_line) {
                 (Some(value), _) => {
                     let name_end = body[nested.local].ident.range.end();
                     let between = TextRange::new(name_end, body.expr_range(value).start());
-                    let equals = self.function.text[between].find('=')?;
-                    let annotation = TextRange::at(name_end, TextSize::new(equals as u32));
+                    let signs = chunk.text()[between].match_indices('=');
+                    let mut annotations =
+                        signs.map(|(at, _)| TextRange::at(name_end, TextSize::new(at as u32)));
+                    let annotation = annotations.find(|&range| {
+                        comments_in(chunk, range)
+                            .last()
+                            .is_none_or(|last| last.end() < range.end())
+                    })?;
+                    inner_comments.extend(comments(annotation));
                     help.replace(annotation, " ")
                 }
                 // It runs at most once, and the hoisted variable is still zero by then.
                 (None, Some(new_line))
                     if position == 0 && !nested.is_in_loop && !nested.is_alone =>
                 {
-                    let start = nested.range.start() - TextSize::of(new_line);
-                    let is_commented = rest.trim_start_matches([' ', '\t']).starts_with('#');
-                    let line = TextRange::new(start, nested.range.end());
-                    help.replace(if is_commented { nested.range } else { line }, "")
+                    help.replace(
+                        whole.cover_offset(whole.start() - TextSize::of(new_line)),
+                        "",
+                    )
                 }
                 (None, _) => {
                     let mut lines = Vec::new();
                     self.zero(name, ty, "", &mut lines, &mut above)?;
                     let separator = if lines.len() == 1 { "" } else { new_line? };
-                    help.replace(nested.range, lines.join(separator))
+                    help.replace(whole, lines.join(separator))
                 }
             };
         }
+        above.splice(..0, inner_comments);
         let first = declarations[0].range.start();
         let Edit { range, text } = item.insert_above(db, first, &above)?;
         let are_apart = declarations.windows(2).all(|pair| {

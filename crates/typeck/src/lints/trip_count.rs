@@ -1,7 +1,7 @@
 //! Loops that count from one constant to another in more steps than their `max_iter`.
 
 use ladera_hir::{
-    BinaryOp, Body, Code, Diagnostic, Expr, ExprId, LocalId, Stmt, StmtId, TextRange, TextSize,
+    BinaryOp, Body, Code, Db, Diagnostic, Expr, ExprId, LocalId, Stmt, StmtId, TextSize,
 };
 use rustc_hash::FxHashMap;
 
@@ -36,16 +36,36 @@ struct Loops<'a> {
 }
 
 pub(super) fn check(
+    db: &dyn Db,
     body: &Body,
     types: &Inference,
-    out_arguments: &[ExprId],
     diagnostics: &mut Vec<Diagnostic>,
 ) {
+    for (stmt, trips) in trip_counts(db, body, types) {
+        if let Stmt::While {
+            condition,
+            max_iter,
+            ..
+        } = body[stmt]
+            && trips > max_iter.into()
+        {
+            let header = body
+                .expr_range(condition)
+                .cover_offset(body.stmt_range(stmt).start());
+            let message = format!("this loop runs {trips} times, but its `max_iter` is {max_iter}");
+            let warning = Diagnostic::new(Code::MaxIterTooSmall, header, message);
+            diagnostics.push(warning.help(format!("write `max_iter := {trips}`")));
+        }
+    }
+}
+
+/// The loops whose number of trips is known, each with that number.
+pub(crate) fn trip_counts(db: &dyn Db, body: &Body, types: &Inference) -> Vec<(StmtId, u64)> {
     if !body
         .stmts()
         .any(|(_, stmt)| matches!(stmt, Stmt::While { .. }))
     {
-        return;
+        return Vec::new();
     }
     let mut loops = Loops {
         body,
@@ -55,7 +75,7 @@ pub(super) fn check(
         loops: Vec::new(),
     };
     loops.collect(body.top());
-    for &arg in out_arguments {
+    for arg in super::out_arguments(db, body, types) {
         if let Expr::Local(local) = body[arg] {
             loops.record(
                 local,
@@ -71,12 +91,8 @@ pub(super) fn check(
         .writes
         .values_mut()
         .for_each(|writes| writes.sort_by_key(|write| write.at));
-    diagnostics.extend(
-        loops
-            .loops
-            .iter()
-            .filter_map(|&(stmt, block)| loops.check_loop(stmt, block)),
-    );
+    let counted = |&(stmt, block)| Some((stmt, loops.trips(stmt, block)?));
+    loops.loops.iter().filter_map(counted).collect()
 }
 
 impl Loops<'_> {
@@ -173,13 +189,8 @@ impl Loops<'_> {
         Some((start.into(), step))
     }
 
-    fn check_loop(&self, stmt: StmtId, block: BlockId) -> Option<Diagnostic> {
-        let Stmt::While {
-            condition,
-            max_iter,
-            ..
-        } = self.body[stmt]
-        else {
+    fn trips(&self, stmt: StmtId, block: BlockId) -> Option<u64> {
+        let Stmt::While { condition, .. } = self.body[stmt] else {
             return None;
         };
         let Expr::Binary { op, lhs, rhs } = self.body[condition] else {
@@ -207,12 +218,6 @@ impl Loops<'_> {
         if closing == 0 || next_return.is_some_and(|&at| range.contains(at)) {
             return None;
         }
-        let trips = gap.div_ceil(closing);
-        (trips > max_iter.into()).then(|| {
-            let header = TextRange::new(range.start(), self.body.expr_range(condition).end());
-            let message = format!("this loop runs {trips} times, but its `max_iter` is {max_iter}");
-            Diagnostic::new(Code::MaxIterTooSmall, header, message)
-                .help(format!("write `max_iter := {trips}`"))
-        })
+        Some(gap.div_ceil(closing))
     }
 }
