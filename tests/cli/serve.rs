@@ -2,6 +2,7 @@
 
 mod editor;
 mod features;
+mod fresh;
 mod workspace;
 
 use serde_json::{Value, json};
