@@ -4,7 +4,7 @@
 //! element. Any other array is a pointer to its elements.
 
 use ladera_ir::ScalarType;
-use ladera_ir::host::HostType;
+use ladera_ir::host::{HostType, Mode, Param};
 
 const POINTER_SIZE: u64 = size_of::<*const u8>() as u64;
 
@@ -127,6 +127,19 @@ impl Layout {
             }
         }
     }
+}
+
+/// The steps before a path's first axis, and the rest.
+pub(crate) fn split_at_axis(path: &[Step]) -> (&[Step], &[Step]) {
+    let axis = path
+        .iter()
+        .position(|step| matches!(step, Step::Index { .. }));
+    path.split_at(axis.unwrap_or(path.len()))
+}
+
+/// Whether a C caller passes the address of the parameter's value. An array is a pointer already.
+pub(crate) fn is_passed_by_address(param: &Param) -> bool {
+    param.mode == Mode::Out && !matches!(param.ty, HostType::Array { .. })
 }
 
 pub fn scalar_size(scalar: ScalarType) -> u64 {

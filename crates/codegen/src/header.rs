@@ -6,9 +6,10 @@
 use std::sync::Arc;
 
 use ladera_ir::ScalarType;
-use ladera_ir::host::{HostType, Mode, Signature, StructType};
+use ladera_ir::host::{HostType, Signature, StructType};
 use rustc_hash::FxHashMap;
 
+use crate::abi::is_passed_by_address;
 use crate::names::{self, LAST_ERROR, Scope};
 
 /// The first line of every header, by which an install knows that it may replace one.
@@ -211,8 +212,7 @@ impl<'a> CInterface<'a> {
     ) -> String {
         let mut params = Vec::new();
         for (param, name) in signature.params.iter().zip(names) {
-            let by_address = param.mode == Mode::Out && !matches!(param.ty, HostType::Array { .. });
-            let star = if by_address { "*" } else { "" };
+            let star = if is_passed_by_address(param) { "*" } else { "" };
             params.push(self.declaration(&param.ty, &format!("{star}{name}"), spelling));
         }
         if signature.is_kernel {

@@ -154,6 +154,13 @@ pub enum Order {
     Parallel,
 }
 
+impl Order {
+    /// The trip numbers of a counted loop, as one thread meets them.
+    pub(crate) fn trips(self, count: u32) -> impl Iterator<Item = i32> {
+        (0..count).map(move |step| if self == Order::Down { count - 1 - step } else { step } as i32)
+    }
+}
+
 /// What a failed `assert` means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Fault {

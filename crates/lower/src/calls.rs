@@ -8,7 +8,7 @@ use ladera_typeck::{Callee, Intrinsic, signature};
 
 use crate::function::Context;
 use crate::places::Place;
-use crate::types::{buffer_type, is_by_value};
+use crate::types::buffer_type;
 
 impl Context<'_, '_> {
     /// Gives the result, which has no leaves if there is none.
@@ -54,7 +54,7 @@ impl Context<'_, '_> {
         // The leaves passed by reference. `None` stands for all that the caller was given so.
         let (mut read, mut written) = (BTreeSet::new(), BTreeSet::new());
         for (param, &arg) in signature.params.iter().zip(args) {
-            let (mut leaves, place) = match is_by_value(param) {
+            let (mut leaves, place) = match param.is_by_value() {
                 true => self.evaluate(arg),
                 false => (Vec::new(), Some(self.place(arg))),
             };

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use ladera_hir::{Expr, ExprId, LocalKind, Stmt};
 use ladera_ir::{Op, Operator, ScalarType, Type, Value};
-use ladera_typeck::Ty;
+use ladera_typeck::{Ty, holds_unsized_array};
 
 use crate::function::Context;
 use crate::places::Place;
@@ -123,13 +123,7 @@ impl Context<'_, '_> {
     /// The leaves of each outermost array in a value that has an unsized array in it.
     fn unsized_arrays(&mut self, ty: &Ty, mut first: usize) -> Vec<Range<usize>> {
         let (db, leaves) = (self.lowerer.db, first..first + self.count_leaves(ty));
-        if self
-            .lowerer
-            .types
-            .leaves(db, ty)
-            .iter()
-            .all(|leaf| !leaf.axes.contains(&None))
-        {
+        if !holds_unsized_array(db, ty) {
             return Vec::new();
         }
         let Ty::Struct(class) = ty else {

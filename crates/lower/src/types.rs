@@ -48,11 +48,6 @@ pub(crate) fn buffer_type(leaf: &Leaf) -> Type {
     Type::Buffer(leaf.element, leaf.axes[..].into())
 }
 
-/// Whether a parameter gets its own copy of all but its unsized arrays.
-pub(crate) fn is_by_value(param: &ladera_typeck::Param) -> bool {
-    param.direction == Direction::In && !matches!(param.ty, Ty::Array(_))
-}
-
 pub(crate) fn scalar_type(ty: &Ty) -> ScalarType {
     match ty {
         Ty::Int => ScalarType::I32,
@@ -130,7 +125,7 @@ impl Types {
                     return builder.var(Type::Scalar(leaf.element));
                 }
                 let buffer = builder.var(buffer_type(leaf));
-                if is_by_value(param) && !leaf.axes.contains(&None) {
+                if param.is_by_value() && !leaf.axes.contains(&None) {
                     params.unique.push(buffer);
                 }
                 buffer

@@ -53,7 +53,8 @@ impl Param {
         )
     }
 
-    pub(crate) fn is_by_value(&self) -> bool {
+    /// Whether the callee gets its own copy of all but the unsized arrays in it.
+    pub fn is_by_value(&self) -> bool {
         self.direction == Direction::In && !matches!(self.ty, Ty::Array(_))
     }
 }

@@ -1,6 +1,6 @@
 //! The functions that hosts call, which split their arguments into the IR's leaves.
 
-use ladera_ir::host::{HostType, Mode, Signature};
+use ladera_ir::host::Signature;
 use ladera_ir::{FuncId, Var};
 use rustc_hash::FxHashMap;
 
@@ -8,12 +8,12 @@ use super::Unit;
 use super::body::Body;
 use super::view::{Spread, View};
 use crate::Export;
-use crate::abi::{Layout, Step};
+use crate::abi::{Layout, Step, is_passed_by_address, split_at_axis};
 
 /// A function with the C ABI.
 pub(super) fn export(unit: &mut Unit, export: &Export, signature: &Signature, function: FuncId) {
-    let address = |(position, param): (usize, &ladera_ir::host::Param)| {
-        let is_address = param.mode == Mode::Out && !matches!(param.ty, HostType::Array { .. });
+    let address = |(position, param)| {
+        let is_address = is_passed_by_address(param);
         format!("{}p{position}, ", if is_address { "" } else { "&" })
     };
     let args: String = signature.params.iter().enumerate().map(address).collect();
@@ -65,7 +65,7 @@ fn call(unit: &mut Unit, signature: &Signature, id: FuncId, args: &str, threads:
         .map(|ty| Layout::of(ty, body.unit.lengths));
     let paths = layout.into_iter().flat_map(|layout| layout.paths());
     let (arrays, scalars): (Vec<_>, Vec<_>) =
-        paths.partition(|path| path.iter().any(|step| matches!(step, Step::Index { .. })));
+        paths.partition(|path| !split_at_axis(path).1.is_empty());
     let result = body.temporary("char *", "result");
     body.bind_leaves(&result, arrays.into_iter().zip(&mut params));
     params.for_each(|work| body.define(work, "work"));
@@ -96,10 +96,7 @@ impl Body<'_, '_> {
         // The leaves of one array share its pointer, which shows that they share no cell.
         let mut arrays: FxHashMap<Vec<Step>, View> = FxHashMap::default();
         for (path, param) in leaves {
-            let axis = path
-                .iter()
-                .position(|step| matches!(step, Step::Index { .. }));
-            let (way, rest) = path.split_at(axis.unwrap_or(path.len()));
+            let (way, rest) = split_at_axis(&path);
             let mut view = arrays.get(way).cloned().unwrap_or_else(|| {
                 let mut view = View::new(base.to_owned(), Spread::Step(0), way.into());
                 self.settle(&mut view, param);

@@ -6,7 +6,7 @@ use ladera_ir::{Inst, Value, Var};
 
 use super::body::{Body, name};
 use super::lanes::Lanes;
-use crate::abi::{LENGTH_OFFSET, Lengths, Step, scalar_size};
+use crate::abi::{LENGTH_OFFSET, Lengths, Step, scalar_size, split_at_axis};
 
 /// How the lanes' addresses differ.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -123,10 +123,7 @@ impl Body<'_, '_> {
     /// Follows the path up to the next axis of `var`, or to its cell.
     pub(super) fn settle(&mut self, view: &mut View, var: Var) {
         let path = view.form.path.clone();
-        let axis = path
-            .iter()
-            .position(|step| matches!(step, Step::Index { .. }));
-        let (steps, rest) = path.split_at(axis.unwrap_or(path.len()));
+        let (steps, rest) = split_at_axis(&path);
         (view.form.path, view.length) = (rest.into(), None);
         for step in steps {
             match step {

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use memory::Overlay;
 pub use memory::{Buffer, Shape};
 
-use crate::{Block, FuncId, Function, Inst, Module, Op, Operator, Order, Scalar, Type, Value, Var};
+use crate::{Block, FuncId, Function, Inst, Module, Op, Operator, Scalar, Type, Value, Var};
 
 #[derive(Clone, Debug)]
 pub enum Argument {
@@ -214,13 +214,8 @@ impl Frame<'_> {
             Op::For(order) => {
                 let (body, trips) = (&inst.blocks[0], self.count(args[0]));
                 let mut state = self.scalars(&args[1..]);
-                for step in 0..trips {
-                    let trip = if order == Order::Down {
-                        trips - 1 - step
-                    } else {
-                        step
-                    };
-                    self.set(&body.params[..1], &[Scalar::I32(trip as i32)]);
+                for trip in order.trips(trips) {
+                    self.set(&body.params[..1], &[Scalar::I32(trip)]);
                     self.set(&body.params[1..], &state);
                     state = self.block(body)?;
                 }

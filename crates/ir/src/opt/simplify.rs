@@ -299,12 +299,7 @@ impl Simplifier<'_> {
             && unrolls(body, *order, trips)
         {
             let mut carried = args[1..].to_vec();
-            for step in 0..trips {
-                let trip = if *order == Order::Down {
-                    trips - 1 - step
-                } else {
-                    step
-                };
+            for trip in order.trips(trips as u32) {
                 source.values.bind(body.params[0], trip.into());
                 source.values.bind_all(&body.params[1..], &carried);
                 carried = self.splice(source, body, false);
