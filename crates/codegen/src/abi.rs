@@ -76,7 +76,10 @@ impl Layout {
                 }
                 (round_up(end, align), align, Shape::Struct(fields))
             }
-            HostType::Array { element, length } => {
+            HostType::Array {
+                element, length, ..
+            } => {
+                let length = &length.fixed();
                 let inline_length = length.filter(|_| is_member);
                 let element = Box::new(Self::placed(element, lengths, inline_length.is_some()));
                 if let Some(length) = inline_length {

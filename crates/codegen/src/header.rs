@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use ladera_ir::ScalarType;
-use ladera_ir::host::{HostType, Signature, StructType};
+use ladera_ir::host::{HostType, Length, Signature, StructType};
 use rustc_hash::FxHashMap;
 
 use crate::abi::is_passed_by_address;
@@ -191,7 +191,8 @@ impl<'a> CInterface<'a> {
             let (mut ty, mut declarator) = (ty, field.clone());
             while let HostType::Array {
                 element,
-                length: Some(length),
+                length: Length::Fixed(length),
+                ..
             } = ty
             {
                 declarator += &format!("[{length}]");

@@ -101,6 +101,7 @@ impl<'de> Visitor<'de> for Reader<'_> {
         let HostType::Array {
             element: ty,
             length,
+            ..
         } = self.ty
         else {
             return self.refuse("a list");
@@ -114,7 +115,7 @@ impl<'de> Visitor<'de> for Reader<'_> {
             count += 1;
         }
         self.place
-            .check_length(*length, count)
+            .check_length(length.fixed(), count)
             .map_err(Error::custom)?;
         Ok(array)
     }

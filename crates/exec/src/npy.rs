@@ -141,8 +141,14 @@ struct Reader {
 impl Reader {
     fn value(&mut self, view: View, ty: &HostType, place: &Place) -> Result<Value, String> {
         match (view.rows(), ty, view.dtype) {
-            (Some((axis, first)), HostType::Array { element, length }, _) => {
-                place.check_length(*length, axis.length)?;
+            (
+                Some((axis, first)),
+                HostType::Array {
+                    element, length, ..
+                },
+                _,
+            ) => {
+                place.check_length(length.fixed(), axis.length)?;
                 if let Some(numbers) = first.packed(axis, element) {
                     return Ok(Value::Numbers(numbers));
                 }
@@ -247,14 +253,18 @@ fn dtype_of(value: Option<&Value>, ty: &HostType) -> Option<DType> {
             });
             fields.collect::<Option<_>>().map(DType::Record)
         }
-        HostType::Array { element, length } => {
+        HostType::Array {
+            element, length, ..
+        } => {
             let first = dtype_of(parts.first(), element)?;
             let is_regular = !holds_unsized_array(element)
                 || parts
                     .iter()
                     .skip(1)
                     .all(|part| dtype_of(Some(part), element).as_ref() == Some(&first));
-            let length = value.map_or(length.unwrap_or(0).into(), |array| array.length() as u64);
+            let length = value.map_or(length.fixed().unwrap_or(0).into(), |array| {
+                array.length() as u64
+            });
             is_regular.then(|| DType::Array(length, Box::new(first)))
         }
     }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use ladera_ir::host::{HostType, StructType};
+use ladera_ir::host::{HostType, Length, StructType};
 use ladera_ir::{Scalar, ScalarType};
 
 use crate::Value;
@@ -107,11 +107,11 @@ pub(crate) fn describe(ty: &HostType) -> String {
                 .collect();
             format!("an object {{{}}}", fields.join(", "))
         }
-        HostType::Array { length: None, .. } => "a list".to_owned(),
         HostType::Array {
-            length: Some(length),
+            length: Length::Fixed(length),
             ..
         } => format!("a list of length {length}"),
+        HostType::Array { .. } => "a list".to_owned(),
     }
 }
 

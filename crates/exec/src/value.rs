@@ -120,8 +120,10 @@ impl Value {
                     .map(|(_, field)| Value::zero_of_any_size(field))
                     .collect(),
             ),
-            HostType::Array { element, length } => {
-                let length = length.unwrap_or(0) as usize;
+            HostType::Array {
+                element, length, ..
+            } => {
+                let length = length.fixed().unwrap_or(0) as usize;
                 match **element {
                     HostType::Scalar(element) => Value::Numbers(Numbers {
                         element,
@@ -160,7 +162,12 @@ impl Value {
                         .zip(&class.fields)
                         .all(|(field, (_, ty))| field.has_type(ty))
             }
-            (_, HostType::Array { element, length }) => {
+            (
+                _,
+                HostType::Array {
+                    element, length, ..
+                },
+            ) => {
                 let elements_fit = match (self, &**element) {
                     (Value::Numbers(numbers), HostType::Scalar(ty)) => numbers.element == *ty,
                     (_, HostType::Scalar(_)) => false,
@@ -169,7 +176,10 @@ impl Value {
                     }
                     _ => false,
                 };
-                elements_fit && length.is_none_or(|length| length as usize == self.length())
+                elements_fit
+                    && length
+                        .fixed()
+                        .is_none_or(|length| length as usize == self.length())
             }
             _ => false,
         }

@@ -6,7 +6,43 @@
 
 use std::sync::Arc;
 
-use crate::ScalarType;
+use crate::{Scalar, ScalarType};
+
+/// An int that follows from a call's sizes and arguments.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Size {
+    Fixed(i32),
+    /// One of [`Signature::sizes`].
+    Param(usize),
+    /// An `In` int of [`Signature::params`].
+    Argument(usize),
+    Add(Box<Size>, Box<Size>),
+    Mul(Box<Size>, Box<Size>),
+    Min(Box<Size>, Box<Size>),
+    Max(Box<Size>, Box<Size>),
+    /// Rounds down, as in Python.
+    FloorDiv(Box<Size>, Box<Size>),
+    /// Has the divisor's sign, as in Python.
+    Mod(Box<Size>, Box<Size>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Length {
+    Fixed(u32),
+    /// Only the caller knows it.
+    Unknown,
+    /// A negative size is a length of 0.
+    Computed(Size),
+}
+
+impl Length {
+    pub fn fixed(&self) -> Option<u32> {
+        match self {
+            Length::Fixed(length) => Some(*length),
+            _ => None,
+        }
+    }
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum HostType {
@@ -14,16 +50,20 @@ pub enum HostType {
     Struct(Arc<StructType>),
     Array {
         element: Arc<HostType>,
-        /// `None` when only the caller knows it.
-        length: Option<u32>,
+        length: Length,
+        /// Whether an element that is an array lies behind a pointer, as it must if its length is
+        /// unknown. Otherwise rows are contiguous, as fixed rows of a fixed field always are.
+        is_table: bool,
     },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct StructType {
-    /// As the course compiler spells it: `Foo`, `_dFoo`, `_dfloat`.
+    /// As the course compiler spells it: `Foo`, `_dFoo`, `_dfloat`. Two types may share a name.
     pub name: String,
     pub fields: Vec<(String, HostType)>,
+    /// A tuple has no name, and its fields are `_0`, `_1` and so on.
+    pub is_tuple: bool,
 }
 
 /// One scalar field of a type, with the lengths of the arrays around it, outermost first.
@@ -52,8 +92,10 @@ impl HostType {
                     field.collect_leaves(axes, leaves);
                 }
             }
-            Self::Array { element, length } => {
-                axes.push(*length);
+            Self::Array {
+                element, length, ..
+            } => {
+                axes.push(length.fixed());
                 element.collect_leaves(axes, leaves);
                 axes.pop();
             }
@@ -65,6 +107,7 @@ impl HostType {
 pub enum Mode {
     In,
     Out,
+    InOut,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -72,12 +115,14 @@ pub struct Param {
     pub name: String,
     pub mode: Mode,
     pub ty: HostType,
+    /// One for each leaf, none of which has an axis.
+    pub default: Option<Vec<Scalar>>,
 }
 
 /// The IR function behind a signature takes the leaves of each parameter in turn: those of an `In`
 /// parameter as scalars where they have no axes, all others as buffers. Next come buffers for the
-/// result's leaves that have axes, and last a kernel's number of work items. It returns the
-/// result's other leaves.
+/// result's leaves that have axes, an int for each size, and last a kernel's number of work items.
+/// It returns the result's other leaves.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Signature {
     pub name: String,
@@ -85,4 +130,6 @@ pub struct Signature {
     pub result: Option<HostType>,
     /// Whether it is `@simd`.
     pub is_kernel: bool,
+    /// The names of its size parameters.
+    pub sizes: Vec<String>,
 }

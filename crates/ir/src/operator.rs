@@ -1,6 +1,9 @@
 //! The table of scalar operators: each one's signature, evaluation and derivative.
 
+mod rules;
+
 use crate::{Scalar, ScalarType, Value};
+use rules::Chain;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operator {
@@ -12,12 +15,36 @@ pub enum Operator {
     Div,
     /// A product in which zero times anything, even NaN or infinity, is a zero of either sign.
     Scale,
+    /// C's `%` and `fmod`. An int divisor of 0 gives 0.
+    Rem,
+    Floor,
+    BitAnd,
+    BitOr,
+    BitXor,
+    /// The count is unsigned, and from 32 on leaves no bit.
+    Shl,
+    /// As `Shl`, but it fills with the sign.
+    Shr,
     Sin,
     Cos,
     Sqrt,
     Exp,
     Log,
     Pow,
+    Tan,
+    Asin,
+    Acos,
+    Atan,
+    /// `(y, x)`
+    Atan2,
+    Sinh,
+    Cosh,
+    Tanh,
+    Log1p,
+    Expm1,
+    Erf,
+    /// Its operand, without a derivative.
+    StopGradient,
     Lt,
     Le,
     Eq,
@@ -51,6 +78,7 @@ pub trait Differential {
 enum Signature {
     /// That many ints or floats of one type, giving that type.
     Numbers(usize),
+    Ints(usize),
     Floats(usize),
     Comparison,
     Bools(usize),
@@ -65,6 +93,7 @@ enum Evaluate {
     Exact(fn(&[f64]) -> f64),
     /// Ints wrap, so they have a rule of their own.
     Wrapping(fn(&[f64]) -> f64, fn(&[i32]) -> i32),
+    Bits(fn(i32, i32) -> i32),
 }
 
 /// Multiplies `d` by the partial derivative by one operand. A product with a scalar is its own
@@ -77,77 +106,6 @@ struct Definition {
     cost: Cost,
     evaluate: Evaluate,
     derivative: Option<Rule>,
-}
-
-struct Chain<'a> {
-    pass: &'a mut dyn Differential,
-    d: Value,
-    ty: ScalarType,
-}
-
-impl Chain<'_> {
-    fn constant(&self, number: f64) -> Value {
-        self.ty.of(number).into()
-    }
-
-    fn times(&mut self, partial: Value) -> Value {
-        self.pass.math(Operator::Scale, &[self.d, partial])
-    }
-
-    fn times_operand(&mut self, index: usize) -> Value {
-        let operand = self.pass.operand(index);
-        self.times(operand)
-    }
-
-    fn times_applied(&mut self, operator: Operator) -> Value {
-        let operand = self.pass.operand(0);
-        let partial = self.pass.math(operator, &[operand]);
-        self.times(partial)
-    }
-
-    fn times_ratio(&mut self, numerator: f64, denominator: Value) -> Value {
-        let numerator = self.constant(numerator);
-        let partial = self.pass.math(Operator::Div, &[numerator, denominator]);
-        self.times(partial)
-    }
-
-    fn negated(&mut self, value: Value) -> Value {
-        self.pass.math(Operator::Neg, &[value])
-    }
-}
-
-fn div_rule(c: &mut Chain, operand: usize) -> Value {
-    let divisor = c.pass.operand(1);
-    let by_dividend = c.times_ratio(1.0, divisor);
-    if operand == 0 {
-        return by_dividend;
-    }
-    let quotient = c.pass.result();
-    let product = c.pass.math(Operator::Scale, &[by_dividend, quotient]);
-    c.negated(product)
-}
-
-fn pow_rule(c: &mut Chain, operand: usize) -> Value {
-    let (zero, one, base) = (c.constant(0.0), c.constant(1.0), c.pass.operand(0));
-    let partial = if operand == 0 {
-        let exponent = c.pass.operand(1);
-        let lowered = c.pass.math(Operator::Sub, &[exponent, one]);
-        let power = c.pass.math(Operator::Pow, &[base, lowered]);
-        c.pass.math(Operator::Scale, &[exponent, power])
-    } else {
-        let (power, log) = (c.pass.result(), c.pass.math(Operator::Log, &[base]));
-        let product = c.pass.math(Operator::Scale, &[power, log]);
-        let not_positive = c.pass.math(Operator::Le, &[base, zero]);
-        c.pass
-            .math(Operator::Select, &[not_positive, zero, product])
-    };
-    c.times(partial)
-}
-
-fn select_rule(c: &mut Chain, operand: usize) -> Value {
-    let mut args = [c.pass.operand(0), c.constant(0.0), c.constant(0.0)];
-    args[operand] = c.d;
-    c.pass.math(Operator::Select, &args)
 }
 
 fn truth(holds: bool) -> f64 {
@@ -176,10 +134,19 @@ impl Operator {
                 Some(|c, operand| c.times_operand(1 - operand))),
             Self::Div => define("div", Numbers(2), Moderate,
                 Wrapping(|x| x[0] / x[1], |n| if n[1] == 0 { 0 } else { n[0].wrapping_div(n[1]) }),
-                Some(div_rule)),
+                Some(rules::div)),
             Self::Scale => define("scale", Floats(2), Trivial,
                 Exact(|x| if x.contains(&0.0) { 0.0 } else { x[0] * x[1] }),
                 Some(|c, operand| c.times_operand(1 - operand))),
+            Self::Rem => define("rem", Numbers(2), High,
+                Wrapping(|x| x[0] % x[1], |n| n[0].checked_rem(n[1]).unwrap_or(0)),
+                Some(rules::rem)),
+            Self::Floor => define("floor", Floats(1), Trivial, Exact(|x| x[0].floor()), None),
+            Self::BitAnd => define("bitand", Ints(2), Trivial, Bits(|a, b| a & b), None),
+            Self::BitOr => define("bitor", Ints(2), Trivial, Bits(|a, b| a | b), None),
+            Self::BitXor => define("bitxor", Ints(2), Trivial, Bits(|a, b| a ^ b), None),
+            Self::Shl => define("shl", Ints(2), Trivial, Bits(|a, b| a.unbounded_shl(b as u32)), None),
+            Self::Shr => define("shr", Ints(2), Trivial, Bits(|a, b| a.unbounded_shr(b as u32)), None),
             Self::Sin => define("sin", Floats(1), High, Exact(|x| x[0].sin()),
                 Some(|c, _| c.times_applied(Self::Cos))),
             Self::Cos => define("cos", Floats(1), High, Exact(|x| x[0].cos()),
@@ -190,7 +157,25 @@ impl Operator {
                 Some(|c, _| { let power = c.pass.result(); c.times(power) })),
             Self::Log => define("log", Floats(1), High, Exact(|x| x[0].ln()),
                 Some(|c, _| { let x = c.pass.operand(0); c.times_ratio(1.0, x) })),
-            Self::Pow => define("pow", Floats(2), High, Exact(|x| x[0].powf(x[1])), Some(pow_rule)),
+            Self::Pow => define("pow", Floats(2), High, Exact(|x| x[0].powf(x[1])), Some(rules::pow)),
+            Self::Tan => define("tan", Floats(1), High, Exact(|x| x[0].tan()), Some(rules::tan)),
+            Self::Asin => define("asin", Floats(1), High, Exact(|x| x[0].asin()),
+                Some(|c, _| rules::arc(c, 1.0))),
+            Self::Acos => define("acos", Floats(1), High, Exact(|x| x[0].acos()),
+                Some(|c, _| rules::arc(c, -1.0))),
+            Self::Atan => define("atan", Floats(1), High, Exact(|x| x[0].atan()), Some(rules::atan)),
+            Self::Atan2 => define("atan2", Floats(2), High, Exact(|x| x[0].atan2(x[1])),
+                Some(rules::atan2)),
+            Self::Sinh => define("sinh", Floats(1), High, Exact(|x| x[0].sinh()),
+                Some(|c, _| c.times_applied(Self::Cosh))),
+            Self::Cosh => define("cosh", Floats(1), High, Exact(|x| x[0].cosh()),
+                Some(|c, _| c.times_applied(Self::Sinh))),
+            Self::Tanh => define("tanh", Floats(1), High, Exact(|x| x[0].tanh()), Some(rules::tanh)),
+            Self::Log1p => define("log1p", Floats(1), High, Exact(|x| x[0].ln_1p()), Some(rules::log1p)),
+            Self::Expm1 => define("expm1", Floats(1), High, Exact(|x| x[0].exp_m1()),
+                Some(|c, _| c.times_applied(Self::Exp))),
+            Self::Erf => define("erf", Floats(1), High, Exact(|x| libm::erf(x[0])), Some(rules::erf)),
+            Self::StopGradient => define("stop_gradient", Floats(1), Trivial, Exact(|x| x[0]), None),
             Self::Lt => define("lt", Comparison, Trivial, Exact(|x| truth(x[0] < x[1])), None),
             Self::Le => define("le", Comparison, Trivial, Exact(|x| truth(x[0] <= x[1])), None),
             Self::Eq => define("eq", Comparison, Trivial, Exact(|x| truth(x[0] == x[1])), None),
@@ -200,7 +185,7 @@ impl Operator {
             Self::Or => define("or", Bools(2), Trivial, Exact(|x| x[0] + x[1]), None),
             Self::Select => define("select", Signature::Select, Trivial,
                 Exact(|x| if x[0] != 0.0 { x[1] } else { x[2] }),
-                Some(select_rule)),
+                Some(rules::select)),
             Self::Convert(to) => define(to.name(), Signature::Convert(to), Trivial, Exact(|x| x[0]),
                 Some(|c, _| c.pass.math(Self::Convert(c.ty), &[c.d]))),
         }
@@ -209,7 +194,9 @@ impl Operator {
     #[rustfmt::skip]
     pub fn all() -> impl Iterator<Item = Operator> {
         use Operator::*;
-        [Neg, Add, Sub, Mul, Div, Scale, Sin, Cos, Sqrt, Exp, Log, Pow, Lt, Le, Eq, Ne, Not, And, Or, Select]
+        [Neg, Add, Sub, Mul, Div, Scale, Rem, Floor, BitAnd, BitOr, BitXor, Shl, Shr, Sin, Cos, Sqrt, Exp,
+         Log, Pow, Tan, Asin, Acos, Atan, Atan2, Sinh, Cosh, Tanh, Log1p, Expm1, Erf, StopGradient,
+         Lt, Le, Eq, Ne, Not, And, Or, Select]
             .into_iter()
             .chain(ScalarType::ALL.map(Convert))
     }
@@ -224,7 +211,15 @@ impl Operator {
 
     pub fn is_commutative(self) -> bool {
         use Operator::*;
-        matches!(self, Add | Mul | Scale | Eq | Ne | And | Or)
+        matches!(
+            self,
+            Add | Mul | Scale | Eq | Ne | And | Or | BitAnd | BitOr | BitXor
+        )
+    }
+
+    /// Whether a float result can depend smoothly on a float operand.
+    pub fn has_derivative(self) -> bool {
+        self.definition().derivative.is_some()
     }
 
     /// `None` if the operator does not take such operands.
@@ -234,6 +229,7 @@ impl Operator {
         let is_number = first != ScalarType::Bool;
         match self.definition().signature {
             Signature::Numbers(count) => (alike(count) && is_number).then_some(first),
+            Signature::Ints(count) => (alike(count) && first == ScalarType::I32).then_some(first),
             Signature::Floats(count) => (alike(count) && first.is_float()).then_some(first),
             Signature::Comparison => (alike(2) && is_number).then_some(ScalarType::Bool),
             Signature::Bools(count) => (alike(count) && !is_number).then_some(first),
@@ -255,6 +251,7 @@ impl Operator {
             Evaluate::Wrapping(_, on_ints) if result == ScalarType::I32 => {
                 Scalar::I32(on_ints(&numbers.map(|number| number as i32)))
             }
+            Evaluate::Bits(on_ints) => Scalar::I32(on_ints(numbers[0] as i32, numbers[1] as i32)),
             Evaluate::Exact(on_doubles) | Evaluate::Wrapping(on_doubles, _) => {
                 result.of(on_doubles(&numbers[..operands.len()]))
             }
@@ -311,9 +308,10 @@ mod tests {
     #[test]
     fn every_rule_agrees_with_finite_differences() {
         for operator in Operator::all() {
-            for at in [&[1.3][..], &[1.3, 0.7]] {
+            for at in [&[0.6][..], &[1.3, 0.7], &[2.3, -0.7]] {
                 let types = vec![ScalarType::F64; at.len()];
-                if operator.result_type(&types) != Some(ScalarType::F64) {
+                let is_real = operator.result_type(&types) == Some(ScalarType::F64);
+                if !is_real || !operator.has_derivative() {
                     continue;
                 }
                 for operand in 0..at.len() {
@@ -336,6 +334,46 @@ mod tests {
         assert_eq!(partial(Operator::Div, &[1.0, 0.0], 1, 0.0), 0.0);
         assert_eq!(partial(Operator::Pow, &[0.0, 0.0], 0, 1.0), 0.0);
         assert_eq!(partial(Operator::Pow, &[-2.0, 3.0], 1, 1.0), 0.0);
+    }
+
+    #[test]
+    fn partials_keep_their_digits_at_extreme_operands() {
+        let near_one = 1.0 - 2f64.powi(-40);
+        for (operator, at, expected) in [
+            (Operator::Tanh, &[30.0][..], 4.0 * (-60f64).exp()),
+            (Operator::Expm1, &[-50.0], (-50f64).exp()),
+            (
+                Operator::Asin,
+                &[near_one],
+                2f64.powi(20) / (1.0 + near_one).sqrt(),
+            ),
+            (Operator::Atan2, &[3e200, 4e200], 1.6e-201),
+            (Operator::Atan2, &[3e-200, -4e-200], -1.6e199),
+        ] {
+            let found = partial(operator, at, 0, 1.0);
+            assert!((found / expected - 1.0).abs() < 1e-14, "{operator:?}");
+        }
+        assert_eq!(partial(Operator::Tanh, &[1e4], 0, 1.0), 0.0);
+        assert_eq!(partial(Operator::Atan2, &[0.0, 0.0], 1, 1.0), 0.0);
+        assert_eq!(partial(Operator::Rem, &[1.0, 0.1], 1, 1.0), -9.0);
+    }
+
+    #[test]
+    fn remainders_and_shifts_are_defined_for_all_ints() {
+        for (operator, a, b, expected) in [
+            (Operator::Rem, -7, 2, -1),
+            (Operator::Rem, 7, 0, 0),
+            (Operator::Rem, i32::MIN, -1, 0),
+            (Operator::Shl, 1, 31, i32::MIN),
+            (Operator::Shl, 1, 32, 0),
+            (Operator::Shr, -8, 1, -4),
+            (Operator::Shr, -8, -1, -1),
+        ] {
+            assert_eq!(
+                evaluate(operator, &[a, b].map(Scalar::I32)),
+                Scalar::I32(expected)
+            );
+        }
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ladera_hir::{Db, Direction, Item};
-use ladera_ir::host::{self, HostType, Leaf, Mode, StructType};
+use ladera_ir::host::{self, HostType, Leaf, Length, Mode, StructType};
 use ladera_ir::{Builder, ScalarType, Type, Var};
 use ladera_typeck::{Struct, Ty, signature};
 use rustc_hash::FxHashMap;
@@ -65,7 +65,11 @@ impl Types {
                 fields.push((field.name.to_string(), self.host(db, &field.ty)));
             }
             let name = class.course_name(db);
-            let host = Arc::new(StructType { name, fields });
+            let host = Arc::new(StructType {
+                name,
+                fields,
+                is_tuple: false,
+            });
             self.classes.insert(class, Class { host, offsets });
         }
         &self.classes[&class]
@@ -83,7 +87,8 @@ impl Types {
         match ty {
             Ty::Array(array) => HostType::Array {
                 element: Arc::new(self.host(db, &array.element)),
-                length: array.length,
+                length: array.length.map_or(Length::Unknown, Length::Fixed),
+                is_table: matches!(array.element, Ty::Array(_)),
             },
             Ty::Struct(class) => HostType::Struct(self.class(db, *class).host.clone()),
             _ => HostType::Scalar(scalar_type(ty)),
@@ -108,12 +113,14 @@ impl Types {
                 Mode::Out
             },
             ty: self.host(db, &param.ty),
+            default: None,
         };
         host::Signature {
             name: item.name(db).to_owned(),
             params: signature.params.iter().map(param).collect(),
             result: (signature.result != Ty::Void).then(|| self.host(db, &signature.result)),
             is_kernel: signature.is_simd,
+            sizes: Vec::new(),
         }
     }
 

@@ -3,14 +3,15 @@ use std::sync::Arc;
 use ladera_codegen::abi::{Layout, Lengths, Shape, Step};
 use ladera_codegen::{BuildOptions, CInterface, Flavour, Toolchain, files};
 use ladera_ir::ScalarType;
-use ladera_ir::host::{HostType, Mode, Param, Signature, StructType};
+use ladera_ir::host::{HostType, Length, Mode, Param, Signature, StructType};
 
 const FLOAT: HostType = HostType::Scalar(ScalarType::F32);
 
 fn array(element: HostType, length: Option<u32>) -> HostType {
     HostType::Array {
+        is_table: matches!(element, HostType::Array { .. }),
         element: Arc::new(element),
-        length,
+        length: length.map_or(Length::Unknown, Length::Fixed),
     }
 }
 
@@ -22,6 +23,7 @@ fn class(name: &str, fields: &[(&str, HostType)]) -> HostType {
     HostType::Struct(Arc::new(StructType {
         name: name.to_owned(),
         fields,
+        is_tuple: false,
     }))
 }
 
@@ -30,12 +32,14 @@ fn function(name: &str, params: &[(&str, Mode, HostType)]) -> Signature {
         name: name.to_owned(),
         mode,
         ty,
+        default: None,
     });
     Signature {
         name: name.to_owned(),
         params: params.collect(),
         result: Some(FLOAT),
         is_kernel: false,
+        sizes: Vec::new(),
     }
 }
 

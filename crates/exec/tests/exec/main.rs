@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use ladera_exec::{InputError, Output, parse_arguments, write_outputs};
 use ladera_ir::ScalarType;
-use ladera_ir::host::{HostType, Mode, Param, Signature, StructType};
+use ladera_ir::host::{HostType, Length, Mode, Param, Signature, StructType};
 
 const BOOL: HostType = HostType::Scalar(ScalarType::Bool);
 const INT: HostType = HostType::Scalar(ScalarType::I32);
@@ -16,15 +16,17 @@ const DOUBLE: HostType = HostType::Scalar(ScalarType::F64);
 
 fn list(element: HostType) -> HostType {
     HostType::Array {
+        is_table: matches!(element, HostType::Array { .. }),
         element: element.into(),
-        length: None,
+        length: Length::Unknown,
     }
 }
 
 fn fixed(element: HostType, length: u32) -> HostType {
     HostType::Array {
+        is_table: matches!(element, HostType::Array { .. }),
         element: element.into(),
-        length: Some(length),
+        length: Length::Fixed(length),
     }
 }
 
@@ -33,6 +35,7 @@ fn class<const N: usize>(fields: [(&str, HostType); N]) -> HostType {
     HostType::Struct(Arc::new(StructType {
         name: "Class".to_owned(),
         fields,
+        is_tuple: false,
     }))
 }
 
@@ -48,12 +51,14 @@ fn function(inputs: &[(&str, HostType)], outputs: &[(&str, HostType)]) -> Signat
         name: name.to_string(),
         mode,
         ty: ty.clone(),
+        default: None,
     });
     Signature {
         name: "f".to_owned(),
         params: params.collect(),
         result: None,
         is_kernel: false,
+        sizes: Vec::new(),
     }
 }
 
