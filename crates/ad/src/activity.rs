@@ -119,7 +119,7 @@ impl Flow<'_> {
                     .for_each(|&arg| self.edge(arg, inst.args[0]));
             }
             Op::Seed => self.outputs.extend(self.node(inst.args[0])),
-            Op::If => {
+            Op::If | Op::Checkpoint => {
                 for arm in &inst.blocks {
                     arm.yields
                         .iter()
@@ -135,7 +135,13 @@ impl Flow<'_> {
                 }
             }
             Op::Call(_) => self.add_call(module, inst),
-            Op::Alloc | Op::Index | Op::Lookup | Op::Length | Op::Check | Op::Assert(_) => {}
+            Op::Alloc
+            | Op::Index
+            | Op::Lookup
+            | Op::Length(_)
+            | Op::Check
+            | Op::Assert(_)
+            | Op::Print(_) => {}
             Op::Choose | Op::Copy | Op::Derive(..) => {
                 unreachable!("only optimised code is differentiated")
             }

@@ -75,9 +75,15 @@ impl Differentiator {
     fn derive(&mut self, of: FuncId, derivative: &Derivative) -> FuncId {
         let primal = self.module.share(of);
         let mut function = match derivative {
-            Derivative::Forward => forward::differentiate(self, &primal, &Mask::floats(&primal)),
-            Derivative::Reverse { outputs, overlap } => {
-                reverse::differentiate(self, &primal, outputs, *overlap)
+            Derivative::Forward { active } => {
+                let mask = Mask {
+                    params: active.to_vec(),
+                    ..Mask::floats(&primal)
+                };
+                forward::differentiate(self, &primal, &mask)
+            }
+            Derivative::Reverse { roles, overlap } => {
+                reverse::differentiate(self, &primal, roles, *overlap)
             }
         };
         function.called_once = true;

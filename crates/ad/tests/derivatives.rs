@@ -47,7 +47,7 @@ fn a_sum_reverses_with_no_storage_and_no_forward_sweep() {
             }
             yield sum
          }
-         fn d(v: f32[100], dv: f32[100], seed: f32) { reverse f [] v, dv, seed }",
+         fn d(v: f32[100], dv: f32[100], seed: f32) { y: f32 = reverse f [] v, dv, seed }",
         expect![[r#"
             fn d(v0: f32[100], v1: f32[100], v2: f32) {
                 for.down 100 (v3: i32) {
@@ -73,7 +73,7 @@ fn a_recurrence_stores_its_state_and_nothing_else() {
             }
             yield last
          }
-         fn d(x: f32, n: i32, seed: f32) { dx: f32 = reverse f [] x, n, seed; yield dx }",
+         fn d(x: f32, n: i32, seed: f32) { y: f32, dx: f32 = reverse f [] x, n, seed; yield dx }",
         expect![[r#"
             fn d(v0: f32, v1: i32, v2: f32) {
                 v3: tape = alloc
@@ -132,13 +132,13 @@ fn tapes_differentiate_again_in_double() {
             power: f64 = for n, 1.0d (i: i32, p: f64) { next: f64 = mul p, x; yield next }
             yield power
          }
-         fn d1(x: f64, n: i32) { dx: f64 = reverse f [] x, n, 1.0d; yield dx }
-         fn d2(x: f64, n: i32) { dx: f64 = reverse d1 [] x, n, 1.0d; yield dx }
+         fn d1(x: f64, n: i32) { y: f64, dx: f64 = reverse f [] x, n, 1.0d; yield dx }
+         fn d2(x: f64, n: i32) { y: f64, dx: f64 = reverse d1 [] x, n, 1.0d; yield dx }
          fn d3(x: f64, n: i32) { y: f64, dy: f64 = forward d2 x, 1.0d, n; yield y, dy }",
     );
     let args = [Scalar::F64(2.0), Scalar::I32(5)].map(Argument::Scalar);
     assert_eq!(
-        interp::run(&module, third, &args),
+        interp::run(&module, third, &args, &mut Vec::new()),
         Ok(vec![Scalar::F64(160.0), Scalar::F64(240.0)])
     );
 }

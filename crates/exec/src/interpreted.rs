@@ -42,7 +42,7 @@ pub(crate) fn call(
             .then_some(Argument::Scalar(Scalar::I32(work))),
     );
 
-    let mut returned = interp::run(module, function, &passed)?.into_iter();
+    let mut returned = interp::run(module, function, &passed, &mut std::io::stdout())?.into_iter();
 
     for (value, ty, leaves) in written {
         join(value, ty, leaves.iter().map(|(_, buffer)| buffer.cells()));

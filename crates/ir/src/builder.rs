@@ -132,7 +132,19 @@ impl Builder {
     }
 
     pub fn alloc(&mut self, ty: Type) -> Value {
-        self.value(Op::Alloc, &[], ty)
+        self.alloc_sized(ty, &[])
+    }
+
+    /// Takes a length for each axis that is not fixed, outermost first.
+    pub fn alloc_sized(&mut self, ty: Type, lengths: &[Value]) -> Value {
+        self.value(Op::Alloc, lengths, ty)
+    }
+
+    pub fn length(&mut self, buffer: Value, axis: usize) -> Value {
+        match self.ty(buffer).axes()[axis] {
+            Some(fixed) => (fixed as i32).into(),
+            None => self.value(Op::Length(axis as u32), &[buffer], Type::I32),
+        }
     }
 
     /// A new local that holds a scalar.
@@ -156,16 +168,13 @@ impl Builder {
 
     /// Fails at run time unless `buffer` has that index.
     pub fn check(&mut self, buffer: Value, index: Value) {
-        let length = match self.ty(buffer).axes()[0] {
-            Some(fixed) => (fixed as i32).into(),
-            None => self.value(Op::Length, &[buffer], Type::I32),
-        };
+        let length = self.length(buffer, 0);
         self.effect(Op::Check, &[index, length]);
     }
 
-    pub fn lookup(&mut self, overlay: Value, cell: Value) -> Value {
+    pub fn lookup(&mut self, overlay: Value, key: Value) -> Value {
         let ty = Type::cell(self.element(overlay));
-        self.value(Op::Lookup, &[overlay, cell], ty)
+        self.value(Op::Lookup, &[overlay, key], ty)
     }
 
     pub fn load(&mut self, cell: Value) -> Value {

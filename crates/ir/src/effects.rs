@@ -47,6 +47,7 @@ pub struct Effects {
     pub params: Vec<Access>,
     pub may_fail: bool,
     pub seeds: bool,
+    pub prints: bool,
     /// Its own instructions only.
     pub size: usize,
 }
@@ -58,6 +59,7 @@ impl Effects {
             effects.size += 1;
             effects.may_fail |= module.may_fail(inst);
             effects.seeds |= module.seeds(inst);
+            effects.prints |= module.prints(inst);
         });
         let accesses = Roots::of(function).accesses(module, &function.body.insts);
         let params = function.body.params.iter();
@@ -89,6 +91,14 @@ impl Module {
         match inst.op {
             Op::Check | Op::Assert(_) | Op::Derive(..) => true,
             Op::Call(callee) => self.effects(callee).may_fail,
+            _ => false,
+        }
+    }
+
+    pub fn prints(&self, inst: &Inst) -> bool {
+        match inst.op {
+            Op::Print(_) => true,
+            Op::Call(callee) | Op::Derive(callee, _) => self.effects(callee).prints,
             _ => false,
         }
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use crate::{Effects, Operator, Scalar, ScalarType};
+use crate::{Derivative, Effects, Operator, Rules, Scalar, ScalarType};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
@@ -16,8 +16,8 @@ pub enum Type {
     Buffer(ScalarType, Arc<[Option<u32>]>),
     /// A growable stack of scalars.
     Tape,
-    /// A private cell, at first zero, for each cell of any other buffer. It stands in for a
-    /// copy of an array whose length nobody knows.
+    /// A private cell, at first zero, for each key. Keyed by the cells of other buffers, it stands
+    /// in for a copy of an array whose length nobody knows. Keyed by ints, it is a growable list.
     Overlay(ScalarType),
 }
 
@@ -143,6 +143,15 @@ pub struct Position {
     pub column: u32,
 }
 
+impl Position {
+    /// Marks library code, which takes the position of the call that inlines it.
+    pub const CALLER: Position = Position {
+        file: 0,
+        line: 0,
+        column: 0,
+    };
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FuncId(pub u32);
 
@@ -161,54 +170,44 @@ impl Order {
     }
 }
 
-/// What a failed `assert` means.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Fault {
-    DivisionByZero,
-    TooManyTrips,
-}
-
-impl Fault {
-    pub fn message(self) -> &'static str {
-        match self {
-            Fault::DivisionByZero => "integer division by zero",
-            Fault::TooManyTrips => "a reversed loop made more than 4294967295 trips",
-        }
-    }
-}
-
-/// Which derivative of a function to call. `ladera-ad` replaces such calls by plain ones.
+/// The pieces of text around some values: one more piece than there are values.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Derivative {
-    /// Each float parameter and result is followed by its tangent.
-    Forward,
-    /// Takes each parameter, an output's adjoint standing in for the output and each other float
-    /// buffer followed by its adjoint, and then the adjoints of the float results. Returns the
-    /// adjoints of the float scalar parameters.
-    Reverse {
-        /// Which parameters are outputs.
-        outputs: Arc<[bool]>,
-        /// Whether the adjoints that are added to may overlap what is read.
-        overlap: bool,
-    },
+pub struct Text(pub Arc<[String]>);
+
+impl Text {
+    pub fn plain(text: &str) -> Text {
+        Text([text.to_owned()].into())
+    }
+
+    /// The text with `values` in its gaps.
+    pub fn fill(&self, values: &[Scalar]) -> String {
+        let values = values.iter().map(|value| value.printed());
+        let gaps = values.chain([String::new()]);
+        let joined = |(piece, gap): (&String, String)| piece.clone() + &gap;
+        self.0.iter().zip(gaps).map(joined).collect()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
     Math(Operator),
-    /// Zeroed memory of the result's type, which lives to the end of the block.
+    /// `(lengths...)`, one for each axis that is not fixed: zeroed, dense memory of the result's
+    /// type, which lives to the end of the block.
     Alloc,
     /// `(buffer, i)`: the view without its first axis. Unchecked, so it follows its `Check`.
     Index,
     /// `(selector, indices..., buffers...)`: the buffer at that position, under as many of the
     /// last indices as leave the result's axes. The optimiser removes these first of all.
     Choose,
-    /// `(buffer)`: the length of the first axis, or -1 if the host did not say.
-    Length,
+    /// `(buffer)`: the length of that axis, or -1 if the host did not say. Only a dense buffer
+    /// is asked about an axis other than the first.
+    Length(u32),
     /// `(i, length)`: fails unless `i` is below `length`, both taken as unsigned.
     Check,
-    /// `(condition)`
-    Assert(Fault),
+    /// `(condition, values...)`: fails with that text unless the condition holds.
+    Assert(Text),
+    /// `(values...)`. Under any derivative it runs once, in the forward sweep.
+    Print(Text),
     /// `(cell)`
     Load,
     /// `(cell, value)`
@@ -221,7 +220,7 @@ pub enum Op {
     Push,
     /// `(tape)`: the values of the last `Push`.
     Pop,
-    /// `(overlay, cell)`: the overlay's own cell for `cell`.
+    /// `(overlay, key)`: the overlay's own cell for a cell, or for an int that is not negative.
     Lookup,
     /// `(value, adjoint)` or `(value, adjoint, flag)`. Does nothing, but in a reverse sweep adds
     /// `adjoint` to that of `value`; with a bool cell `flag`, only if it is clear, and sets it.
@@ -236,6 +235,9 @@ pub enum Op {
     /// `(trips, carried...)`, with `trips` taken as unsigned. The block takes
     /// `(trip, carried...)` and yields the carried values, which are also the results.
     For(Order),
+    /// One block, which runs once and yields the results. Reverse mode keeps only the state that
+    /// it starts from, and runs it again.
+    Checkpoint,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -374,6 +376,7 @@ pub struct Function {
     pub unique: Vec<Var>,
     /// Has a single caller, so inlining it cannot grow the program.
     pub called_once: bool,
+    pub rules: Option<Rules>,
 }
 
 impl Function {
@@ -405,31 +408,6 @@ pub(crate) fn type_of(vars: &[Type], value: Value) -> Type {
     match value {
         Value::Var(var) => vars[var.index()].clone(),
         Value::Const(scalar) => Type::Scalar(scalar.ty()),
-    }
-}
-
-impl Derivative {
-    /// The parameter and result types of this derivative of `function`.
-    pub fn signature(&self, function: &Function) -> (Vec<Type>, Vec<Type>) {
-        let (params, results) = (function.param_types(), function.result_types());
-        let twice_if = |ty: &Type, twice: bool| vec![ty.clone(); 1 + usize::from(twice)];
-
-        match self {
-            Derivative::Forward => {
-                let paired = |ty: &Type| twice_if(ty, ty.may_hold_floats());
-                let paired = |types: &[Type]| types.iter().flat_map(paired).collect();
-                (paired(&params), paired(&results))
-            }
-            Derivative::Reverse { outputs, .. } => {
-                let taken = params.iter().zip(&**outputs).flat_map(|(ty, output)| {
-                    twice_if(ty, !output && ty.scalar().is_none() && ty.may_hold_floats())
-                });
-                let taken = taken
-                    .chain(results.into_iter().filter(Type::is_float))
-                    .collect();
-                (taken, params.into_iter().filter(Type::is_float).collect())
-            }
-        }
     }
 }
 
@@ -473,7 +451,7 @@ impl Module {
         self.ids().rev().find(|&id| self[id].name == name)
     }
 
-    /// `entries` and all that they call, callees first.
+    /// `entries` and all that they call or have as rules, callees first.
     pub fn reachable(&self, entries: &[FuncId]) -> Vec<FuncId> {
         let mut reached = vec![false; self.functions.len()];
         for entry in entries {
@@ -481,6 +459,9 @@ impl Module {
         }
         for id in self.ids().rev() {
             if reached[id.0 as usize] {
+                for rule in self[id].rules.iter().flat_map(Rules::functions) {
+                    reached[rule.0 as usize] = true;
+                }
                 self[id].body.walk(&mut |inst| {
                     if let Op::Call(callee) | Op::Derive(callee, _) = inst.op {
                         reached[callee.0 as usize] = true;

@@ -8,6 +8,7 @@
 //! - No pass swaps the arms of an `if`. Vector code runs them in order, and a tape relies on that.
 
 mod builder;
+mod derivative;
 mod effects;
 mod function;
 pub mod host;
@@ -21,10 +22,11 @@ mod text;
 mod verify;
 
 pub use builder::Builder;
+pub use derivative::{Derivative, Role, Rules};
 pub use effects::{Access, Effects, Roots};
 pub use function::{
-    Block, Carried, Derivative, Fault, FuncId, Function, Inst, Module, Op, Order, Position, Type,
-    Value, Values, Var, Vars,
+    Block, Carried, FuncId, Function, Inst, Module, Op, Order, Position, Text, Type, Value, Values,
+    Var, Vars,
 };
 pub use operator::{Cost, Differential, Operator};
 pub use polynomial::{Polynomial, Polynomials};

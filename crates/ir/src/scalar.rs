@@ -86,6 +86,24 @@ impl Scalar {
         }
     }
 
+    /// As Python's `print` writes it, with the shortest digits that give the same value.
+    pub fn printed(self) -> String {
+        let (plain, scientific) = match self {
+            Self::Bool(b) => return if b { "True" } else { "False" }.into(),
+            Self::I32(n) => return n.to_string(),
+            Self::F32(x) => (x.to_string(), format!("{x:e}")),
+            Self::F64(x) => (x.to_string(), format!("{x:e}")),
+        };
+        let Some((digits, exponent)) = scientific.split_once('e') else {
+            return plain.to_lowercase();
+        };
+        match exponent.parse::<i32>().expect("an exponent is an int") {
+            -4..16 if plain.contains('.') => plain,
+            -4..16 => plain + ".0",
+            exponent => format!("{digits}e{exponent:+03}"),
+        }
+    }
+
     pub fn bits(self) -> u64 {
         match self {
             Self::Bool(b) => u64::from(b),
@@ -117,6 +135,32 @@ impl fmt::Display for Scalar {
             Self::I32(n) => write!(f, "{n}"),
             Self::F32(x) => write!(f, "{x:?}"),
             Self::F64(x) => write!(f, "{x:?}d"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Scalar::*;
+
+    #[test]
+    fn values_print_as_in_python() {
+        let cases = [
+            (Bool(true), "True"),
+            (I32(-3), "-3"),
+            (F32(1.0), "1.0"),
+            (F32(-0.0), "-0.0"),
+            (F32(0.1), "0.1"),
+            (F32(1e-4), "0.0001"),
+            (F32(1e-7), "1e-07"),
+            (F64(1e15), "1000000000000000.0"),
+            (F64(1.5e16), "1.5e+16"),
+            (F64(1e-300), "1e-300"),
+            (F32(f32::NAN), "nan"),
+            (F64(f64::NEG_INFINITY), "-inf"),
+        ];
+        for (value, text) in cases {
+            assert_eq!(value.printed(), text);
         }
     }
 }

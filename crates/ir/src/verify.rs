@@ -1,6 +1,6 @@
 //! Checks every signature, scope and region of a function.
 
-use crate::{Block, Function, Inst, Module, Op, Order, Type, Value, Var};
+use crate::{Block, Derivative, Function, Inst, Module, Op, Order, Rules, Text, Type, Value, Var};
 
 pub fn verify_module(module: &Module) -> Result<(), String> {
     module.ids().try_for_each(|id| verify(module, &module[id]))
@@ -12,8 +12,44 @@ pub fn verify(module: &Module, function: &Function) -> Result<(), String> {
         function,
         states: vec![State::Undefined; function.vars.len()],
     };
-    let verdict = verifier.block(&function.body);
+    let mut verdict = verifier.block(&function.body);
+    if function
+        .rules
+        .as_ref()
+        .is_some_and(|rules| !rules_fit(module, function, rules))
+    {
+        verdict = verdict.and(Err("a rule has the wrong signature".into()));
+    }
     verdict.map_err(|problem| format!("in `{}`: {problem}", function.name))
+}
+
+fn rules_fit(module: &Module, function: &Function, rules: &Rules) -> bool {
+    let signature = |rule| (module[rule].param_types(), module[rule].result_types());
+    let reverse = Derivative::Reverse {
+        roles: rules.roles.clone(),
+        overlap: false,
+    };
+    let (params, mut results) = reverse.signature(function);
+    results.drain(..function.body.yields.len());
+    let forward = Derivative::forward_of(function).signature(function);
+    covers(&reverse, function)
+        && rules
+            .functions()
+            .all(|rule| module.ids().next_back() >= Some(rule))
+        && signature(rules.reverse) == (params, results)
+        && rules.forward.is_none_or(|rule| signature(rule) == forward)
+}
+
+/// Whether `derivative` says what it may about each parameter of `function`.
+fn covers(derivative: &Derivative, function: &Function) -> bool {
+    let params = function.param_types();
+    match derivative {
+        Derivative::Forward { active } => {
+            let is_allowed = |(ty, &active): (&Type, &bool)| !active || ty.may_hold_floats();
+            active.len() == params.len() && params.iter().zip(&**active).all(is_allowed)
+        }
+        Derivative::Reverse { roles, .. } => roles.len() == params.len(),
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -92,7 +128,10 @@ impl Verifier<'_> {
                 let operands: Option<Vec<_>> = args.iter().map(Type::scalar).collect();
                 operands.and_then(|types| operator.result_type(&types)) == Some(*result)
             }
-            (Op::Alloc, [], [ty], []) => ty.scalar().is_none() && ty.cells().is_some(),
+            (Op::Alloc, _, [ty], []) => {
+                let unfixed = ty.axes().iter().filter(|axis| axis.is_none()).count();
+                ty.scalar().is_none() && args == vec![Type::I32; unfixed]
+            }
             (Op::Index, [Type::Buffer(element, axes), Type::I32], [view], []) => {
                 !axes.is_empty() && *view == Type::Buffer(*element, axes[1..].into())
             }
@@ -106,9 +145,12 @@ impl Verifier<'_> {
                 };
                 !buffers.is_empty() && buffers.iter().all(leads_to_view)
             }
-            (Op::Length, [buffer], [Type::I32], []) => !buffer.axes().is_empty(),
+            (Op::Length(axis), [buffer], [Type::I32], []) => (*axis as usize) < buffer.axes().len(),
             (Op::Check, [Type::I32, Type::I32], [], []) => true,
-            (Op::Assert(_), [Type::BOOL], [], []) => true,
+            (Op::Assert(Text(pieces)), [Type::BOOL, values @ ..], [], [])
+            | (Op::Print(Text(pieces)), values, [], []) => {
+                are_scalars(values) && pieces.len() == values.len() + 1
+            }
             (Op::Load, [cell], [value], []) | (Op::Store, [cell, value], [], []) => {
                 is_cell_of(cell, value)
             }
@@ -119,8 +161,9 @@ impl Verifier<'_> {
             (Op::Push, [Type::Tape, values @ ..], [], []) | (Op::Pop, [Type::Tape], values, []) => {
                 are_scalars(values)
             }
-            (Op::Lookup, [Type::Overlay(element), Type::Buffer(_, axes)], [cell], []) => {
-                axes.is_empty() && *cell == Type::cell(*element)
+            (Op::Lookup, [Type::Overlay(element), key], [cell], []) => {
+                let is_cell = matches!(key, Type::Buffer(_, axes) if axes.is_empty());
+                (is_cell || *key == Type::I32) && *cell == Type::cell(*element)
             }
             (Op::Seed, [Type::Scalar(value), Type::Scalar(adjoint), flag @ ..], [], []) => {
                 let flag_fits =
@@ -132,11 +175,13 @@ impl Verifier<'_> {
                 callee.param_types() == args && callee.result_types() == results
             }
             (Op::Derive(callee, derivative), _, _, []) if is_known(*callee) => {
-                derivative.signature(&self.module[*callee]) == (args, results)
+                let callee = &self.module[*callee];
+                covers(derivative, callee) && derivative.signature(callee) == (args, results)
             }
             (Op::If, [Type::BOOL], _, [then, otherwise]) => {
                 has_type(then, &[], &results) && has_type(otherwise, &[], &results)
             }
+            (Op::Checkpoint, [], _, [body]) => has_type(body, &[], &results),
             (Op::While, [Type::BOOL, carried @ ..], _, [body]) => {
                 results == after(Type::I32, carried) && has_type(body, &results, &args)
             }

@@ -1,7 +1,7 @@
 //! Expressions other than calls. Operands are evaluated from left to right.
 
 use ladera_hir::{BinaryOp, Expr, ExprId};
-use ladera_ir::{Fault, Op, Operator, Scalar, ScalarType, Value};
+use ladera_ir::{Op, Operator, Scalar, ScalarType, Text, Value};
 use ladera_typeck::Conversion;
 
 use crate::function::Context;
@@ -129,8 +129,10 @@ impl Context<'_, '_> {
         if op == BinaryOp::Div && self.builder.element(right) == ScalarType::I32 {
             self.point_at(self.body.expr_range(rhs));
             let divides = self.is_nonzero(right);
-            self.builder
-                .effect(Op::Assert(Fault::DivisionByZero), &[divides]);
+            self.builder.effect(
+                Op::Assert(Text::plain("integer division by zero")),
+                &[divides],
+            );
         }
         let (operator, operands) = match op {
             BinaryOp::Add => (Operator::Add, [left, right]),

@@ -1,7 +1,7 @@
 //! The functions that have no body in the source: derivatives, and the launch of a kernel.
 
 use ladera_hir::{Direction, Item, Mode, TextRange};
-use ladera_ir::{Builder, Derivative, FuncId, Function, Op, Operator, Order, Value, Var};
+use ladera_ir::{Builder, Derivative, FuncId, Function, Op, Operator, Order, Role, Value, Var};
 use ladera_typeck::signature;
 
 use crate::Lowerer;
@@ -62,7 +62,8 @@ pub(crate) fn derivative(
                     operand.plain
                 };
                 let args: Vec<Value> = params.all().into_iter().map(Value::Var).collect();
-                derive(lowerer, builder, of, Derivative::Forward, &args)
+                let forward = Derivative::forward_of(&lowerer.module[of]);
+                derive(lowerer, builder, of, forward, &args)
             }
             // The operand's outputs become private, so nothing overlaps them.
             Mode::Reverse => reverse(lowerer, builder, params, derivative.operand, overlap),
@@ -134,7 +135,10 @@ fn reverse(
     );
 
     let derivative = Derivative::Reverse {
-        outputs: outputs.into(),
+        roles: outputs
+            .into_iter()
+            .map(|output| if output { Role::Output } else { Role::Input })
+            .collect(),
         overlap,
     };
     let adjoints = derive(
@@ -144,7 +148,7 @@ fn reverse(
         derivative,
         &args,
     );
-    for (sum, adjoint) in sums.into_iter().zip(adjoints) {
+    for (sum, adjoint) in sums.into_iter().rev().zip(adjoints.into_iter().rev()).rev() {
         builder.effect(Op::Accumulate, &[sum, adjoint]);
     }
     Vec::new()

@@ -10,7 +10,9 @@ mod private;
 mod storage;
 mod writes;
 
-use ladera_ir::{Block, Builder, Fault, FuncId, Function, Op, Operator, Order, Value, Var, opt};
+use ladera_ir::{
+    Block, Builder, FuncId, Function, Op, Operator, Order, Role, Text, Value, Var, opt,
+};
 
 use crate::Differentiator;
 use crate::activity::Mask;
@@ -34,14 +36,15 @@ pub(crate) struct Sweeps {
 pub(crate) fn differentiate(
     ad: &mut Differentiator,
     primal: &Function,
-    outputs: &[bool],
+    roles: &[Role],
     overlap: bool,
 ) -> Function {
-    let function = private::privatise(ad, primal, outputs);
+    let function = private::privatise(ad, primal, roles);
     let function = opt::optimize(&ad.module, function);
     let params = &function.body.params;
-    let is_input = |k: usize| outputs.get(k) == Some(&false);
+    let is_input = |k: usize| roles.get(k) == Some(&Role::Input);
     let mut mask = Mask::floats(&function);
+    mask.results.fill(false);
     mask.params
         .iter_mut()
         .enumerate()
@@ -73,7 +76,8 @@ pub(crate) fn differentiate(
         .unwrap_or_default();
     builder.define(Op::Alloc, &[], &[tape], Vec::new());
     builder.append(forward.insts.into_iter().chain(backward));
-    builder.finish(format!("{}.rev", function.name), new_params, adjoints)
+    let results = [forward.yields, adjoints].concat();
+    builder.finish(format!("{}.rev", function.name), new_params, results)
 }
 
 fn split(ad: &mut Differentiator, key: SweepKey) -> Sweeps {
@@ -118,7 +122,7 @@ fn split(ad: &mut Differentiator, key: SweepKey) -> Sweeps {
         vars: backward.vars.clone(),
         body: forward,
         unique: function.unique.clone(),
-        called_once: false,
+        ..Function::default()
     };
     let sweeps = Sweeps {
         forward: opt::add_optimized(&mut ad.module, forward),
@@ -177,7 +181,12 @@ fn record(pass: &mut Backward, block: &mut Block, is_outermost: bool) {
 fn limit_trips(builder: &mut Builder, body: &mut Block) {
     builder.open();
     let has_room = builder.math(Operator::Ne, &[body.params[0].into(), (-1).into()]);
-    builder.effect(Op::Assert(Fault::TooManyTrips), &[has_room]);
+    builder.effect(
+        Op::Assert(Text::plain(
+            "a reversed loop made more than 4294967295 trips",
+        )),
+        &[has_room],
+    );
     body.insts
         .extend(builder.close(Vec::new(), Vec::new()).insts);
 }

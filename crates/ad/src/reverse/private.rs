@@ -1,12 +1,12 @@
-//! Rewrites a function so that it writes no parameter and returns nothing.
+//! Rewrites a function so that it writes no parameter.
 //!
 //! An output parameter now holds the output's adjoint, and the adjoints of the float results come
 //! as last parameters. What the function wrote to an output or an input goes to private memory,
 //! and each final value of an output reaches a `seed`, once.
 
 use ladera_ir::{
-    Access, Builder, FuncId, Function, Inst, Op, Operator, Roots, ScalarType, Substitution, Type,
-    Value, Var, opt,
+    Access, Builder, FuncId, Function, Inst, Op, Operator, Role, Roots, ScalarType, Substitution,
+    Type, Value, Var, opt,
 };
 use rustc_hash::FxHashMap;
 
@@ -44,11 +44,7 @@ struct Slot {
     adjoint: Value,
 }
 
-pub(super) fn privatise(
-    ad: &mut Differentiator,
-    function: &Function,
-    outputs: &[bool],
-) -> Function {
+pub(super) fn privatise(ad: &mut Differentiator, function: &Function, roles: &[Role]) -> Function {
     let mut pass = Privatiser::new(ad, function);
     let mut values = Substitution::new(function);
     let mut params = values.rename(&mut pass.builder, &function.body.params);
@@ -63,7 +59,7 @@ pub(super) fn privatise(
         .first()
         .map(|inst| inst.at)
         .unwrap_or_default();
-    let slots = pass.plan(&mut values, outputs);
+    let slots = pass.plan(&mut values, roles);
     for inst in &function.body.insts {
         pass.inst(&mut values, inst);
     }
@@ -84,7 +80,7 @@ pub(super) fn privatise(
     }
     Function {
         unique,
-        ..values.finish(pass.builder, params, Vec::new())
+        ..values.finish(pass.builder, params, values.all(&function.body.yields))
     }
 }
 
@@ -146,12 +142,12 @@ impl<'a> Privatiser<'a> {
     }
 
     /// Picks the cheapest private memory for each parameter. Gives the slots to seed at the end.
-    fn plan(&mut self, values: &mut Substitution, outputs: &[bool]) -> Vec<Slot> {
+    fn plan(&mut self, values: &mut Substitution, roles: &[Role]) -> Vec<Slot> {
         let function = values.source;
         let accesses = self.roots.accesses(&self.ad.module, &function.body.insts);
         let survey = Survey::of(&self.ad.module, function, &self.roots);
         let (mut slots, mut inputs) = (Vec::new(), Vec::new());
-        for (&param, &is_output) in function.body.params.iter().zip(outputs) {
+        for (&param, &role) in function.body.params.iter().zip(roles) {
             let (ty, access, given) = (
                 function.ty(param),
                 accesses[param.index()],
@@ -163,7 +159,7 @@ impl<'a> Privatiser<'a> {
             if access == Access::NONE {
                 continue;
             }
-            if !is_output {
+            if role != Role::Output {
                 if !function.unique.contains(&param) {
                     inputs.push((param, element, access.writes()));
                 } else if access.writes() {

@@ -91,7 +91,7 @@ impl Storage {
                 recomputed
             }
             // A local that is made again has lost its contents, but its cells still serve as keys.
-            Op::Alloc | Op::Index | Op::Lookup | Op::Length => recomputed,
+            Op::Alloc | Op::Index | Op::Lookup | Op::Length(_) => recomputed,
             _ => Source::Stored,
         };
         let carried = inst

@@ -173,7 +173,7 @@ impl<'u, 'm> Body<'u, 'm> {
             Op::Alloc => self.alloc(inst.results[0], inst.at),
             Op::Index => self.index(inst),
             Op::Lookup => self.lookup(inst),
-            Op::Length => self.length(inst),
+            Op::Length(_) => self.length(inst),
             Op::Load => self.load(inst),
             Op::Store => self.store(inst),
             Op::Accumulate => self.accumulate(inst),
@@ -183,7 +183,8 @@ impl<'u, 'm> Body<'u, 'm> {
             Op::If => self.branch(inst),
             Op::For(Order::Parallel) if can_launch => self.launch(inst),
             Op::While | Op::For(_) => self.repeat(inst),
-            Op::Choose | Op::Copy | Op::Seed | Op::Derive(..) => {
+            Op::Print(_) => unimplemented!("printing in native code"),
+            Op::Checkpoint | Op::Choose | Op::Copy | Op::Seed | Op::Derive(..) => {
                 unreachable!("only optimised code is emitted")
             }
         }
@@ -208,15 +209,12 @@ impl<'u, 'm> Body<'u, 'm> {
             }
         };
         self.line(match inst.op {
-            Op::Assert(fault) => {
+            Op::Assert(ref text) => {
                 let fails = match is_uniform {
                     true => format!("!{}", arg(0)),
                     false => format!("lm_any({} & ~{})", self.active(), arg(0)),
                 };
-                format!(
-                    "if ({fails}) lm_fail({cx}, \"{}\", {place});",
-                    fault.message()
-                )
+                format!("if ({fails}) lm_fail({cx}, \"{}\", {place});", text.0[0])
             }
             _ if is_uniform => format!("lm_check({cx}, {}, {}, {place});", arg(0), arg(1)),
             _ => format!(

@@ -89,7 +89,7 @@ impl LaneMap {
                 Op::If => self.branch(module, inst),
                 Op::While | Op::For(_) => self.repeat(module, inst),
                 Op::Math(operator) if !all_uniform => Some(self.math(operator, &inst.args)),
-                Op::Math(_) | Op::Index | Op::Length | Op::Load if all_uniform => {
+                Op::Math(_) | Op::Index | Op::Length(_) | Op::Load if all_uniform => {
                     Some(Lanes::UNIFORM)
                 }
                 Op::Call(_) if self.is_shared_call(module, inst) => Some(Lanes::UNIFORM),

@@ -47,6 +47,16 @@ impl Shape {
         let rows = Rows::Ragged(rows.into_iter().map(place).collect());
         Rc::new(Shape { cells, rows })
     }
+
+    fn length(&self, axis: u32) -> usize {
+        match (&self.rows, axis) {
+            (Rows::None, _) => 0,
+            (Rows::Alike(length, _), 0) => *length,
+            (Rows::Alike(_, row), _) => row.length(axis - 1),
+            (Rows::Ragged(rows), 0) => rows.len(),
+            (Rows::Ragged(rows), _) => rows.first().map_or(0, |(_, row)| row.length(axis - 1)),
+        }
+    }
 }
 
 /// The bits of each cell.
@@ -83,9 +93,14 @@ impl Buffer {
     }
 
     /// `None` if memory runs out.
-    pub(super) fn zeros(element: ScalarType, axes: &[Option<u32>]) -> Option<Buffer> {
-        let lengths = axes.iter().rev().flatten();
-        let shape = lengths.fold(Shape::cell(), |row, &n| Shape::array(n as usize, row));
+    pub(super) fn zeros(element: ScalarType, lengths: &[usize]) -> Option<Buffer> {
+        let shape = lengths
+            .iter()
+            .rev()
+            .try_fold(Shape::cell(), |row, &length| {
+                length.checked_mul(row.cells)?;
+                Some(Shape::array(length, row))
+            })?;
         let mut bits = Vec::new();
         bits.try_reserve_exact(shape.cells).ok()?;
         bits.resize(shape.cells, 0);
@@ -100,16 +115,12 @@ impl Buffer {
             .collect()
     }
 
-    pub(super) fn length(&self) -> usize {
-        match &self.shape.rows {
-            Rows::None => 0,
-            Rows::Alike(length, _) => *length,
-            Rows::Ragged(rows) => rows.len(),
-        }
+    pub(super) fn length(&self, axis: u32) -> usize {
+        self.shape.length(axis)
     }
 
     pub(super) fn row(&self, index: usize) -> Buffer {
-        assert!(index < self.length(), "an index follows its check");
+        assert!(index < self.length(0), "an index follows its check");
         let (offset, shape) = match &self.shape.rows {
             Rows::None => unreachable!("a cell has no rows"),
             Rows::Alike(_, row) => (index * row.cells, row.clone()),
@@ -154,14 +165,20 @@ impl Overlay {
     }
 
     pub(super) fn lookup(&self, key: &Buffer) -> Buffer {
+        self.at((Rc::as_ptr(&key.storage), key.start))
+    }
+
+    pub(super) fn numbered(&self, number: usize) -> Buffer {
+        self.at((std::ptr::null(), number))
+    }
+
+    fn at(&self, key: Address) -> Buffer {
         let mut positions = self.positions.borrow_mut();
-        let start = *positions
-            .entry((Rc::as_ptr(&key.storage), key.start))
-            .or_insert_with(|| {
-                let mut bits = self.cells.storage.borrow_mut();
-                bits.push(0);
-                bits.len() - 1
-            });
+        let start = *positions.entry(key).or_insert_with(|| {
+            let mut bits = self.cells.storage.borrow_mut();
+            bits.push(0);
+            bits.len() - 1
+        });
         Buffer {
             start,
             ..self.cells.clone()

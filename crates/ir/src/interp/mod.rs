@@ -3,6 +3,7 @@
 mod memory;
 
 use std::cell::RefCell;
+use std::io::Write;
 use std::rc::Rc;
 
 use smallvec::SmallVec;
@@ -18,18 +19,29 @@ pub enum Argument {
     Buffer(Buffer),
 }
 
-/// Calls a function whose derivatives are resolved. The error is a run-time error's message.
-pub fn run(module: &Module, function: FuncId, args: &[Argument]) -> Result<Vec<Scalar>, String> {
+/// Calls a function whose derivatives are resolved, and writes what it prints to `printed`. The
+/// error is a run-time error's message.
+pub fn run(
+    module: &Module,
+    function: FuncId,
+    args: &[Argument],
+    printed: &mut dyn Write,
+) -> Result<Vec<Scalar>, String> {
     let slot = |arg: &Argument| match arg {
         Argument::Scalar(scalar) => Slot::Scalar(*scalar),
         Argument::Buffer(buffer) => Slot::Buffer(buffer.clone()),
     };
-    Ok(call(module, function, args.iter().map(slot))?.into_vec())
+    Ok(call(module, function, args.iter().map(slot), printed)?.into_vec())
 }
 
 type Scalars = SmallVec<[Scalar; 4]>;
 
-fn call(module: &Module, id: FuncId, args: impl Iterator<Item = Slot>) -> Result<Scalars, String> {
+fn call(
+    module: &Module,
+    id: FuncId,
+    args: impl Iterator<Item = Slot>,
+    printed: &mut dyn Write,
+) -> Result<Scalars, String> {
     let function = &module[id];
     let mut slots = vec![Slot::Scalar(Scalar::Bool(false)); function.vars.len()];
     for (param, arg) in function.body.params.iter().zip(args) {
@@ -39,6 +51,7 @@ fn call(module: &Module, id: FuncId, args: impl Iterator<Item = Slot>) -> Result
         module,
         function,
         slots,
+        printed,
     };
     frame.block(&function.body)
 }
@@ -55,6 +68,7 @@ struct Frame<'m> {
     module: &'m Module,
     function: &'m Function,
     slots: Vec<Slot>,
+    printed: &'m mut dyn Write,
 }
 
 impl Frame<'_> {
@@ -98,6 +112,14 @@ impl Frame<'_> {
         }
     }
 
+    fn lengths(&self, axes: &[Option<u32>], unfixed: &[Value]) -> Vec<usize> {
+        let mut unfixed = unfixed.iter().map(|&length| self.count(length));
+        let lengths = axes
+            .iter()
+            .filter_map(|axis| axis.or_else(|| unfixed.next()));
+        lengths.map(|length| length as usize).collect()
+    }
+
     fn failure(&self, inst: &Inst, message: &str) -> String {
         format!("{}: {message}", self.module.describe(inst.at))
     }
@@ -122,10 +144,12 @@ impl Frame<'_> {
                 Slot::Scalar(operator.evaluate(&self.scalars(args), ty))
             }
             Op::Alloc => match ty() {
-                Type::Buffer(element, axes) => match Buffer::zeros(*element, axes) {
-                    Some(buffer) => Slot::Buffer(buffer),
-                    None => return Err(self.failure(inst, "out of memory")),
-                },
+                Type::Buffer(element, axes) => {
+                    match Buffer::zeros(*element, &self.lengths(axes, args)) {
+                        Some(buffer) => Slot::Buffer(buffer),
+                        None => return Err(self.failure(inst, "out of memory")),
+                    }
+                }
                 Type::Overlay(element) => Slot::Overlay(Rc::new(Overlay::new(*element))),
                 _ => Slot::Tape(Rc::default()),
             },
@@ -142,9 +166,12 @@ impl Frame<'_> {
                         .fold(self.buffer(chosen).clone(), row),
                 )
             }
-            Op::Length => Slot::Scalar(Scalar::I32(self.buffer(args[0]).length() as i32)),
+            Op::Length(axis) => Slot::Scalar(Scalar::I32(self.buffer(args[0]).length(axis) as i32)),
             Op::Load => Slot::Scalar(self.buffer(args[0]).load()),
             Op::Lookup => match self.slot(args[0]) {
+                Slot::Overlay(overlay) if self.function.ty(args[1]) == Type::I32 => {
+                    Slot::Buffer(overlay.numbered(self.count(args[1]) as usize))
+                }
                 Slot::Overlay(overlay) => Slot::Buffer(overlay.lookup(self.buffer(args[1]))),
                 _ => unreachable!("the verifier found an overlay"),
             },
@@ -160,8 +187,17 @@ impl Frame<'_> {
                 let message = format!("index {index} is out of range for length {length}");
                 return Err(self.failure(inst, &message));
             }
-            Op::Assert(fault) if self.count(args[0]) == 0 => {
-                return Err(self.failure(inst, fault.message()));
+            Op::Assert(ref text) if self.count(args[0]) == 0 => {
+                return Err(self.failure(inst, &text.fill(&self.scalars(&args[1..]))));
+            }
+            Op::Print(ref text) => {
+                let text = text.fill(&self.scalars(args));
+                // As in native code, a closed output does not stop the program.
+                _ = self.printed.write_all(text.as_bytes());
+            }
+            Op::Checkpoint => {
+                let results = self.block(&inst.blocks[0])?;
+                self.set(&inst.results, &results);
             }
             Op::Store => self.buffer(args[0]).store(&[self.scalar(args[1])]),
             Op::Accumulate => {
@@ -194,7 +230,8 @@ impl Frame<'_> {
                     Value::Const(scalar) => Slot::Scalar(scalar),
                     _ => self.slot(arg).clone(),
                 };
-                let results = call(self.module, callee, args.iter().map(slot))?;
+                let args: SmallVec<[Slot; 6]> = args.iter().map(slot).collect();
+                let results = call(self.module, callee, args.into_iter(), self.printed)?;
                 self.set(&inst.results, &results);
             }
             Op::Derive(..) => return Err(self.failure(inst, "a derivative is not resolved")),

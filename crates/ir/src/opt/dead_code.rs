@@ -56,7 +56,7 @@ impl<'a> Marker<'a> {
                         .push(id);
                 }
             }
-            if self.module.may_fail(inst) || self.module.seeds(inst) {
+            if self.module.may_fail(inst) || self.module.seeds(inst) || self.module.prints(inst) {
                 self.pending.push(Need::Inst(id));
             }
             for inner in &inst.blocks {

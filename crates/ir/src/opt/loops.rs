@@ -54,7 +54,7 @@ impl Loops {
         let body = &mut inst.blocks[0];
         let mut inside: FxHashSet<Value> = body.defined().map(Value::Var).collect();
         self.builder.append(body.insts.extract_if(.., |inner| {
-            let is_safe = matches!(inner.op, Op::Math(_) | Op::Length);
+            let is_safe = matches!(inner.op, Op::Math(_) | Op::Length(_));
             is_safe
                 && !inner.args.iter().any(|arg| inside.contains(arg))
                 && inside.remove(&inner.results[0].into())

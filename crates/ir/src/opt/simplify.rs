@@ -183,7 +183,7 @@ impl Simplifier<'_> {
         let expression = match inst.op {
             Op::Math(operator) => return Some(self.math(operator, args)),
             Op::Load => self.load_of(args[0]),
-            Op::Index | Op::Lookup | Op::Length => (inst.op.clone(), args.clone(), 0),
+            Op::Index | Op::Lookup | Op::Length(_) => (inst.op.clone(), args.clone(), 0),
             _ => return None,
         };
         let ty = source.values.source.ty(inst.results[0]);
@@ -206,6 +206,7 @@ impl Simplifier<'_> {
     ) -> Vec<Value> {
         match inst.op {
             Op::If => return self.branch(source, inst, args[0]),
+            Op::Checkpoint => return self.splice(source, &inst.blocks[0], is_parallel),
             Op::While | Op::For(_) => return self.repeat(source, inst, args),
             Op::Call(callee) if self.inlines(callee, is_parallel) => {
                 let callee = &self.module[callee];
@@ -214,7 +215,11 @@ impl Simplifier<'_> {
                 return self.splice(&mut inlined, &callee.body, false);
             }
             Op::Check | Op::Assert(_) => {
-                if !self.always_holds(args) {
+                let holds = match inst.op {
+                    Op::Check => self.is_below(args[0], args[1]),
+                    _ => args[0] == true.into(),
+                };
+                if !holds {
                     self.reuse((inst.op.clone(), args.clone(), 0), |builder| {
                         builder.effect(inst.op.clone(), args);
                         true.into()
@@ -235,11 +240,7 @@ impl Simplifier<'_> {
         results
     }
 
-    /// Takes the operands of a `check` or an `assert`.
-    fn always_holds(&self, args: &[Value]) -> bool {
-        let &[index, length] = args else {
-            return args == [true.into()];
-        };
+    fn is_below(&self, index: Value, length: Value) -> bool {
         let unsigned = |value: Value| value.int().map(|n| n as u32);
         match (self.fact(index), unsigned(length)) {
             (&Fact::Below(trips), Some(length)) => unsigned(trips).is_some_and(|n| n <= length),

@@ -11,23 +11,28 @@
 //!     yield sum
 //! }
 //! ```
+//!
+//! Brackets after a name hold what an instruction carries:
+//!
+//! - `length [1] a` names an axis other than the first.
+//! - `print ["x is ", "\n"] x` and `assert ["too far"] holds` have their pieces of text.
+//! - `forward f [0, 2] ...` lists the active parameters, unless all the floats are.
+//! - `reverse f [2] [0] ...` lists the outputs, and then the constants if there are any.
+//! - `fn f(...) { ... } rules [2] [0] f_reverse, f_forward` gives a function custom derivatives.
 
 mod parse;
 mod print;
 
 pub use parse::parse;
 
-use crate::{Derivative, Fault, Op, Order};
+use crate::{Derivative, Op, Order};
 
 /// The instructions that carry nothing but their name.
-const NAMED: [(&str, Op); 20] = [
+const NAMED: [(&str, Op); 18] = [
     ("alloc", Op::Alloc),
     ("index", Op::Index),
     ("choose", Op::Choose),
-    ("length", Op::Length),
     ("check", Op::Check),
-    ("assert.divisor", Op::Assert(Fault::DivisionByZero)),
-    ("assert.trips", Op::Assert(Fault::TooManyTrips)),
     ("load", Op::Load),
     ("store", Op::Store),
     ("accumulate", Op::Accumulate),
@@ -41,6 +46,7 @@ const NAMED: [(&str, Op); 20] = [
     ("for", Op::For(Order::Up)),
     ("for.down", Op::For(Order::Down)),
     ("parallel", Op::For(Order::Parallel)),
+    ("checkpoint", Op::Checkpoint),
 ];
 
 impl Op {
@@ -48,7 +54,10 @@ impl Op {
         match self {
             Op::Math(operator) => operator.name(),
             Op::Call(_) => "call",
-            Op::Derive(_, Derivative::Forward) => "forward",
+            Op::Derive(_, Derivative::Forward { .. }) => "forward",
+            Op::Length(_) => "length",
+            Op::Assert(_) => "assert",
+            Op::Print(_) => "print",
             Op::Derive(_, Derivative::Reverse { overlap: false, .. }) => "reverse",
             Op::Derive(_, Derivative::Reverse { overlap: true, .. }) => "reverse.overlap",
             _ => {

@@ -1,13 +1,14 @@
 //! Text to IR.
 
 use std::str::FromStr;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use super::NAMED;
 use crate::{
-    Block, Builder, Derivative, FuncId, Module, Op, Operator, Position, Scalar, ScalarType, Type,
-    Value, Var, verify,
+    Block, Builder, Derivative, FuncId, Module, Op, Operator, Position, Role, Rules, Scalar,
+    ScalarType, Text, Type, Value, Var, verify,
 };
 
 /// Reads and verifies a module. `#` starts a comment, and `;` ends a line.
@@ -31,21 +32,51 @@ fn tokens(text: &str) -> Vec<&str> {
     let is_mark = |c: char| "(){}[],:=;@".contains(c);
     let mut tokens = Vec::new();
     for line in text.lines() {
-        let code = line.split('#').next().unwrap_or_default();
-        for piece in code
-            .split_whitespace()
-            .flat_map(|word| word.split_inclusive(is_mark))
-        {
-            let word = piece.trim_end_matches(is_mark);
-            tokens.extend(
-                [word, &piece[word.len()..]]
-                    .into_iter()
-                    .filter(|t| !t.is_empty()),
-            );
+        let mut rest = line.trim_start();
+        while !rest.is_empty() && !rest.starts_with('#') {
+            let length = if let Some(inside) = rest.strip_prefix('"') {
+                let mut is_escaped = false;
+                let closes = |c: char| {
+                    let closes = c == '"' && !is_escaped;
+                    is_escaped = c == '\\' && !is_escaped;
+                    closes
+                };
+                inside.find(closes).map(|end| end + 2)
+            } else {
+                rest.find(|c: char| is_mark(c) || c.is_whitespace() || c == '#')
+                    .map(|end| end.max(1))
+            };
+            let (token, after) = rest.split_at(length.unwrap_or(rest.len()));
+            tokens.push(token);
+            rest = after.trim_start();
         }
         tokens.push(";");
     }
     tokens
+}
+
+fn unquoted(token: &str) -> Option<String> {
+    let (mut chars, mut text) = (
+        token.strip_prefix('"')?.strip_suffix('"')?.chars(),
+        String::new(),
+    );
+    while let Some(c) = chars.next() {
+        text.push(match c {
+            '\\' => match chars.next()? {
+                'n' => '\n',
+                'r' => '\r',
+                't' => '\t',
+                '0' => '\0',
+                'u' => {
+                    let digits: String = chars.by_ref().skip(1).take_while(|&c| c != '}').collect();
+                    char::from_u32(u32::from_str_radix(&digits, 16).ok()?)?
+                }
+                itself => itself,
+            },
+            plain => plain,
+        });
+    }
+    Some(text)
 }
 
 fn scalar_type(name: &str) -> Result<ScalarType, String> {
@@ -126,6 +157,13 @@ impl<'t> Parser<'t> {
         builder.append(body.insts);
         let mut function = builder.finish(name, body.params, body.yields);
         function.unique = std::mem::take(&mut self.unique);
+        if self.eat("rules") {
+            function.rules = Some(Rules {
+                roles: self.roles(function.body.params.len())?,
+                reverse: self.callee()?,
+                forward: self.eat(",").then(|| self.callee()).transpose()?,
+            });
+        }
         verify(&self.module, &function)?;
         self.module.add(function);
         Ok(())
@@ -194,21 +232,66 @@ impl<'t> Parser<'t> {
             .ok_or_else(|| format!("`{name}` is not defined above"))
     }
 
+    /// A list in brackets, if one follows.
+    fn bracketed<T>(
+        &mut self,
+        item: fn(&mut Self) -> Result<T, String>,
+    ) -> Result<Option<Vec<T>>, String> {
+        if !self.eat("[") {
+            return Ok(None);
+        }
+        let items = self.list(item)?;
+        self.expect("]")?;
+        Ok(Some(items))
+    }
+
+    fn text(&mut self) -> Result<Text, String> {
+        let pieces = self.bracketed(|parser| {
+            let token = parser.next();
+            unquoted(token).ok_or_else(|| format!("`{token}` is not text"))
+        })?;
+        Ok(Text(pieces.unwrap_or_default().into()))
+    }
+
+    fn roles(&mut self, params: usize) -> Result<Arc<[Role]>, String> {
+        let mut roles = vec![Role::Input; params];
+        for role in [Role::Output, Role::Constant] {
+            for position in self.bracketed(Self::number::<usize>)?.unwrap_or_default() {
+                *roles
+                    .get_mut(position)
+                    .ok_or(format!("there is no parameter {position}"))? = role;
+            }
+        }
+        Ok(roles.into())
+    }
+
     fn op(&mut self) -> Result<Op, String> {
         Ok(match self.next() {
             "call" => Op::Call(self.callee()?),
-            "forward" => Op::Derive(self.callee()?, Derivative::Forward),
-            name @ ("reverse" | "reverse.overlap") => {
-                let callee = self.callee()?;
-                self.expect("[")?;
-                let positions: Vec<usize> = self.list(Self::number)?;
-                self.expect("]")?;
+            "length" => Op::Length(
+                self.bracketed(Self::number)?
+                    .and_then(|mut axis| axis.pop())
+                    .unwrap_or(0),
+            ),
+            "assert" => Op::Assert(self.text()?),
+            "print" => Op::Print(self.text()?),
+            "forward" => {
+                let (callee, listed) = (self.callee()?, self.bracketed(Self::number)?);
                 let params = 0..self.module[callee].body.params.len();
-                let outputs = params
-                    .map(|position| positions.contains(&position))
-                    .collect();
-                let overlap = name != "reverse";
-                Op::Derive(callee, Derivative::Reverse { outputs, overlap })
+                Op::Derive(
+                    callee,
+                    match listed {
+                        Some(listed) => Derivative::Forward {
+                            active: params.map(|k| listed.contains(&k)).collect(),
+                        },
+                        None => Derivative::forward_of(&self.module[callee]),
+                    },
+                )
+            }
+            name @ ("reverse" | "reverse.overlap") => {
+                let (callee, overlap) = (self.callee()?, name != "reverse");
+                let roles = self.roles(self.module[callee].body.params.len())?;
+                Op::Derive(callee, Derivative::Reverse { roles, overlap })
             }
             name => {
                 let mut ops = Operator::all().map(Op::Math).chain(NAMED.map(|(_, op)| op));

@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use rustc_hash::FxHashMap;
 
-use crate::{Block, Derivative, FuncId, Function, Inst, Module, Op, Type, Value, Var};
+use crate::{Block, Derivative, FuncId, Function, Inst, Module, Op, Role, Type, Value, Var};
 
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -52,6 +52,15 @@ impl Module {
                 text: format!("fn {}", names[&id]),
             };
             printer.block(&self[id].body, 0);
+            if let Some(rules) = &self[id].rules {
+                printer.text += " rules";
+                printer.roles(&rules.roles);
+                let rules = [rules.reverse].into_iter().chain(rules.forward);
+                printer.write(format_args!(
+                    " {}",
+                    list(rules.map(|rule| names[&rule].clone()))
+                ));
+            }
             printer.text + "\n"
         };
         ids.iter().map(print).collect::<Vec<_>>().join("\n")
@@ -98,6 +107,21 @@ impl Printer<'_> {
         self.text.write_fmt(text).expect("a string takes any text");
     }
 
+    fn positions<T: PartialEq>(&mut self, items: &[T], wanted: T) {
+        let positions = (0..items.len()).filter(|&position| items[position] == wanted);
+        self.write(format_args!(
+            " [{}]",
+            list(positions.map(|p| p.to_string()))
+        ));
+    }
+
+    fn roles(&mut self, roles: &[Role]) {
+        self.positions(roles, Role::Output);
+        if roles.contains(&Role::Constant) {
+            self.positions(roles, Role::Constant);
+        }
+    }
+
     fn new_line(&mut self, depth: usize) {
         self.write(format_args!("\n{:1$}", "", 4 * depth));
     }
@@ -134,12 +158,15 @@ impl Printer<'_> {
             self.text += " ";
             self.text += &self.names[&callee];
         }
-        if let Op::Derive(_, Derivative::Reverse { outputs, .. }) = &inst.op {
-            let positions = (0..outputs.len()).filter(|&position| outputs[position]);
-            self.write(format_args!(
-                " [{}]",
-                list(positions.map(|p| p.to_string()))
-            ));
+        match &inst.op {
+            Op::Derive(_, Derivative::Reverse { roles, .. }) => self.roles(roles),
+            Op::Derive(_, Derivative::Forward { active }) => self.positions(active, true),
+            Op::Length(axis @ 1..) => self.write(format_args!(" [{axis}]")),
+            Op::Assert(text) | Op::Print(text) => {
+                let pieces = list(text.0.iter().map(|piece| format!("{piece:?}")));
+                self.write(format_args!(" [{pieces}]"));
+            }
+            _ => {}
         }
         if !inst.args.is_empty() {
             let args = self.values(&inst.args);
