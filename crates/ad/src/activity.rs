@@ -80,9 +80,18 @@ impl Activity {
                 .map(|&result| self.is_active(result))
                 .collect(),
         };
-        let mut accesses = module.accesses(call);
-        let writes = accesses.any(|(view, access)| access.writes() && self.is_active(view));
-        (writes || mask.results.contains(&true) || module.seeds(call)).then_some(mask)
+        self.has_derivative(module, call).then_some(mask)
+    }
+
+    /// Whether `outer`, or anything inside it, gives an active value.
+    pub(crate) fn has_derivative(&self, module: &Module, outer: &Inst) -> bool {
+        let mut found = outer.results.iter().any(|&result| self.is_active(result));
+        outer.walk(&mut |inst| {
+            let mut accesses = module.accesses(inst);
+            found |= module.seeds(inst)
+                || accesses.any(|(view, access)| access.writes() && self.is_active(view));
+        });
+        found
     }
 }
 
@@ -108,6 +117,7 @@ impl Flow<'_> {
 
     fn add(&mut self, module: &Module, inst: &Inst) {
         match inst.op {
+            Op::Math(operator) if !operator.has_derivative() => {}
             Op::Math(_) | Op::Load | Op::Pop => {
                 for &result in &inst.results {
                     inst.args.iter().for_each(|&arg| self.edge(arg, result));

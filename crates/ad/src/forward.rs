@@ -26,6 +26,11 @@ pub(crate) fn differentiate(ad: &mut Differentiator, function: &Function, mask: 
         .filter_map(|p| pass.tangents[p.index()]?.var());
     let mut derivative = pass.values.finish(pass.builder, params, results);
     derivative.unique.extend(unique_tangents);
+    let dense_tangents = function
+        .dense
+        .iter()
+        .filter_map(|p| pass.tangents[p.index()]?.var());
+    derivative.dense.extend(dense_tangents);
     derivative.name += ".fwd";
     derivative
 }
@@ -86,14 +91,22 @@ impl Forward<'_> {
         if let Op::Call(callee) = inst.op
             && let Some(mask) = self.activity.of_call(&self.ad.module, inst)
         {
-            return self.call(inst, callee, mask);
+            return match &self.ad.module[callee].rules {
+                Some(rules) => self.apply(
+                    inst,
+                    rules.forward.expect("the checker asks for a forward rule"),
+                ),
+                None => self.call(inst, callee, mask),
+            };
         }
         self.values.copy(&mut self.builder, inst);
         let shadow = inst.args.first().and_then(|&memory| self.tangent(memory));
         let mut args = Vec::from_iter(shadow);
         match inst.op {
             Op::Math(operator) => return self.math(inst, operator),
-            Op::Alloc if self.activity.is_active(inst.results[0]) => {}
+            Op::Alloc if self.activity.is_active(inst.results[0]) => {
+                args = self.values.all(&inst.args)
+            }
             Op::Load | Op::Pop if shadow.is_some() => {}
             Op::Index | Op::Lookup if shadow.is_some() => args.push(self.values.get(inst.args[1])),
             Op::Accumulate if self.tangent(inst.args[1]).is_none() => return,
@@ -145,6 +158,27 @@ impl Forward<'_> {
         self.builder.at = inst.at;
         self.builder
             .define(Op::Call(derivative), &args, &results, Vec::new());
+    }
+
+    /// A rule takes a tangent for every float, so inactive memory gets one of zeros.
+    fn apply(&mut self, call: &Inst, rule: FuncId) {
+        self.builder.at = call.at;
+        let mut args = Vec::new();
+        for &arg in &call.args {
+            let value = *args.push_mut(self.values.get(arg));
+            if self.builder.ty(value).is_float() {
+                args.push(self.tangent_or_zero(arg));
+            } else if self.is_float(arg) {
+                args.push(
+                    self.tangent(arg)
+                        .unwrap_or_else(|| self.builder.alloc_like(value)),
+                );
+            }
+        }
+        let floats: Vec<bool> = call.results.iter().map(|&r| self.is_float(r)).collect();
+        let results = self.define_paired(&call.results, &floats);
+        self.builder
+            .define(Op::Call(rule), &args, &results, Vec::new());
     }
 
     fn region(&mut self, inst: &Inst) {

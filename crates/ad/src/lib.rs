@@ -6,12 +6,17 @@
 
 mod activity;
 mod forward;
+mod linearity;
+mod omit;
 mod reverse;
 
-use ladera_ir::{Derivative, FuncId, Module, Op, opt};
+use ladera_ir::{
+    Block, Builder, Derivative, FuncId, Function, Module, Op, Position, Rules, Type, Value, opt,
+};
 use rustc_hash::FxHashMap;
 
 use activity::Mask;
+pub use linearity::nonlinearity;
 
 /// An optimised module with all that `entries` need, in which each call of a derivative is a plain
 /// call; and where the entries are in it.
@@ -32,10 +37,73 @@ pub fn resolve(source: &Module, entries: &[FuncId]) -> (Module, Vec<FuncId>) {
                 });
             }
         });
+        function.rules = function.rules.map(|rules| Rules {
+            forward: rules.forward.map(|rule| resolved[&rule]),
+            reverse: resolved[&rules.reverse],
+            ..rules
+        });
         resolved.insert(id, opt::add_optimized(&mut differentiator.module, function));
     }
-    let entries = entries.iter().map(|entry| resolved[entry]).collect();
-    (differentiator.module, entries)
+    let (mut module, mut plain) = (differentiator.module, FxHashMap::default());
+    let entries = entries
+        .iter()
+        .map(|entry| without_guides(&mut module, &mut plain, resolved[entry]))
+        .collect();
+    (module, entries)
+}
+
+/// Once all derivatives are taken, rules and checkpoints only stand in the optimiser's way.
+fn without_guides(module: &mut Module, done: &mut FxHashMap<FuncId, FuncId>, id: FuncId) -> FuncId {
+    if !module.effects(id).guides_derivatives {
+        return id;
+    }
+    if let Some(&plain) = done.get(&id) {
+        return plain;
+    }
+    let mut function = Function {
+        rules: None,
+        ..module[id].clone()
+    };
+    function.body.edit_blocks(&mut |block| {
+        for inst in &mut block.insts {
+            if let Op::Call(callee) = &mut inst.op {
+                *callee = without_guides(module, done, *callee);
+            } else if inst.op == Op::Checkpoint {
+                // The simplifier keeps just the arm that is taken.
+                let other = Block {
+                    yields: inst
+                        .results
+                        .iter()
+                        .map(|r| zero_of(&function.vars[r.index()]))
+                        .collect(),
+                    ..Block::default()
+                };
+                (inst.op, inst.args) = (Op::If, [true.into()][..].into());
+                inst.blocks.push(other);
+            }
+        }
+    });
+    let plain = opt::add_optimized(module, function);
+    done.insert(id, plain);
+    plain
+}
+
+fn zero_of(ty: &Type) -> Value {
+    ty.element().expect("a scalar has a type").zero().into()
+}
+
+/// A function that only calls `callee`, because rules apply at calls.
+fn caller_of(module: &Module, callee: FuncId) -> Function {
+    let function = &module[callee];
+    let (mut builder, params) = (Builder::extending(function), function.body.params.clone());
+    builder.at = Position::CALLER;
+    let args: Vec<Value> = params.iter().copied().map(Value::Var).collect();
+    let results = builder.emit(Op::Call(callee), &args, function.result_types(), Vec::new());
+    Function {
+        unique: function.unique.clone(),
+        dense: function.dense.clone(),
+        ..builder.finish(function.name.clone(), params, results)
+    }
 }
 
 /// The module so far, and the variants of callees that it already has.
@@ -46,6 +114,7 @@ struct Differentiator {
     tangents: FxHashMap<(FuncId, Mask), FuncId>,
     sweeps: FxHashMap<reverse::SweepKey, reverse::Sweeps>,
     redirected: FxHashMap<reverse::RedirectKey, FuncId>,
+    omitted: FxHashMap<(FuncId, omit::Omitted), FuncId>,
 }
 
 impl Differentiator {
@@ -73,7 +142,10 @@ impl Differentiator {
 
     /// The result is optimised in its caller, which inlines it.
     fn derive(&mut self, of: FuncId, derivative: &Derivative) -> FuncId {
-        let primal = self.module.share(of);
+        let primal = match self.module[of].rules {
+            Some(_) => caller_of(&self.module, of).into(),
+            None => self.module.share(of),
+        };
         let mut function = match derivative {
             Derivative::Forward { active } => {
                 let mask = Mask {

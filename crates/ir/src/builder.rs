@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 
 use crate::function::type_of;
 use crate::{
-    Block, Function, Inst, Op, Operator, Order, Position, ScalarType, Type, Value, Values, Var,
-    Vars,
+    Block, Function, Inst, Op, Operator, Order, Position, ScalarType, Text, Type, Value, Values,
+    Var, Vars,
 };
 
 #[derive(Default)]
@@ -154,11 +154,60 @@ impl Builder {
         cell
     }
 
-    /// A new local that holds what a buffer of fixed shape does.
+    /// A new local of the shape of a dense buffer.
+    pub fn alloc_like(&mut self, buffer: Value) -> Value {
+        let ty = self.ty(buffer);
+        let unfixed = (0..ty.axes().len()).filter(|&axis| ty.axes()[axis].is_none());
+        let lengths: Values = unfixed
+            .map(|axis| self.known_length(buffer, axis))
+            .collect();
+        self.alloc_sized(ty, &lengths)
+    }
+
+    /// A new local that holds what a dense buffer does.
     pub fn copy_of(&mut self, buffer: Value) -> Value {
-        let copy = self.alloc(self.ty(buffer));
-        self.effect(Op::Copy, &[copy, buffer]);
+        let copy = self.alloc_like(buffer);
+        match self.ty(buffer).cells() {
+            Some(_) => self.effect(Op::Copy, &[copy, buffer]),
+            None => self.copy_cells(copy, buffer),
+        }
         copy
+    }
+
+    pub(crate) fn copy_cells(&mut self, to: Value, from: Value) {
+        self.each_cell(Order::Up, [to, from], &mut |builder, [to, from]| {
+            let value = builder.load(from);
+            builder.store(to, value);
+        });
+    }
+
+    /// Loops over buffers of one shape, in step.
+    pub fn each_cell<const N: usize>(
+        &mut self,
+        order: Order,
+        buffers: [Value; N],
+        body: &mut dyn FnMut(&mut Self, [Value; N]),
+    ) {
+        if self.ty(buffers[0]).axes().is_empty() {
+            return body(self, buffers);
+        }
+        let length = self.known_length(buffers[0], 0);
+        self.for_each(order, length, |builder, index| {
+            let rows = buffers.map(|buffer| builder.index(buffer, index));
+            builder.each_cell(order, rows, body);
+        });
+    }
+
+    fn known_length(&mut self, buffer: Value, axis: usize) -> Value {
+        let length = self.length(buffer, axis);
+        if length.var().is_some() {
+            let is_known = self.math(Operator::Le, &[0.into(), length]);
+            let text = Text::plain(
+                "this derivative needs the length of an array, which the host did not give",
+            );
+            self.effect(Op::Assert(text), &[is_known]);
+        }
+        length
     }
 
     pub fn index(&mut self, buffer: Value, index: Value) -> Value {

@@ -2,7 +2,7 @@
 
 use std::ops::{BitOr, BitOrAssign};
 
-use crate::{Function, Inst, Module, Op, ScalarType, Type, Value, Var};
+use crate::{Function, Inst, Module, Op, Position, Role, ScalarType, Type, Value, Var};
 
 /// A set of ways to touch memory.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -48,8 +48,16 @@ pub struct Effects {
     pub may_fail: bool,
     pub seeds: bool,
     pub prints: bool,
+    /// Whether a parallel loop or a checkpoint is in it.
+    pub replays: bool,
+    /// Whether rules or a checkpoint are in it, which serve only derivatives.
+    pub guides_derivatives: bool,
+    /// Whether one of its own instructions may fail at [`Position::CALLER`].
+    pub blames_caller: bool,
     /// Its own instructions only.
     pub size: usize,
+    /// Those of them that are left if its small buffers become variables.
+    pub work: usize,
 }
 
 impl Effects {
@@ -60,10 +68,34 @@ impl Effects {
             effects.may_fail |= module.may_fail(inst);
             effects.seeds |= module.seeds(inst);
             effects.prints |= module.prints(inst);
+            effects.replays |= inst.is_replayed();
+            effects.guides_derivatives |= inst.op == Op::Checkpoint;
+            if let Op::Call(callee) = inst.op {
+                effects.replays |= module.effects(callee).replays;
+                effects.guides_derivatives |= module.effects(callee).guides_derivatives;
+            }
+            let is_sized = inst.op == Op::Alloc && !inst.args.is_empty();
+            effects.blames_caller |=
+                inst.at.line == Position::CALLER.line && (is_sized || module.may_fail(inst));
+            effects.work += usize::from(!matches!(inst.op, Op::Index | Op::Load | Op::Store));
         });
         let accesses = Roots::of(function).accesses(module, &function.body.insts);
         let params = function.body.params.iter();
         effects.params = params.map(|param| accesses[param.index()]).collect();
+        // A rule may use what the function itself ignores.
+        if let Some(rules) = &function.rules {
+            effects.guides_derivatives = true;
+            let params = function.param_types().into_iter().zip(&*rules.roles);
+            for (access, (ty, role)) in effects.params.iter_mut().zip(params) {
+                if ty.scalar().is_none() {
+                    *access |= if *role == Role::Output {
+                        Access::STORE
+                    } else {
+                        Access::READ
+                    };
+                }
+            }
+        }
         effects
     }
 }

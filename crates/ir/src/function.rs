@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use crate::{Derivative, Effects, Operator, Rules, Scalar, ScalarType};
+use crate::{Builder, Derivative, Effects, Operator, Rules, Scalar, ScalarType, Substitution};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
@@ -59,6 +59,14 @@ impl Type {
         lengths.try_fold(1u64, |cells, length| {
             cells.checked_mul(u64::from((*length)?))
         })
+    }
+
+    /// The length of each axis, given those that an `alloc` of this type takes.
+    pub(crate) fn lengths(&self, unfixed: &[Value]) -> impl Iterator<Item = Value> {
+        let mut unfixed = unfixed.iter().copied();
+        let length =
+            move |axis: &Option<u32>| axis.map(|n| (n as i32).into()).or_else(|| unfixed.next());
+        self.axes().iter().filter_map(length)
     }
 
     pub fn is_float(&self) -> bool {
@@ -150,6 +158,11 @@ impl Position {
         line: 0,
         column: 0,
     };
+
+    /// This position, unless it is that of library code.
+    pub fn or(self, caller: Position) -> Position {
+        if self.line == 0 { caller } else { self }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -263,6 +276,11 @@ impl Inst {
         matches!(self.op, Op::While | Op::For(_))
     }
 
+    /// Whether reverse mode would rather run this region again than store what it computes.
+    pub fn is_replayed(&self) -> bool {
+        matches!(self.op, Op::Checkpoint | Op::For(Order::Parallel))
+    }
+
     /// How many yields and results of a loop come before the carried ones.
     pub fn lead(&self) -> usize {
         usize::from(self.op == Op::While)
@@ -336,7 +354,7 @@ impl Block {
         self.params.iter().chain(results).copied()
     }
 
-    /// The variables from outside that its instructions use.
+    /// The variables from outside that it uses.
     pub fn captured(&self) -> BTreeSet<Var> {
         let (mut used, mut defined) = (BTreeSet::new(), self.params.clone());
         self.walk(&mut |inst| {
@@ -354,6 +372,7 @@ impl Block {
                     .chain(&inst.results),
             );
         });
+        used.extend(self.yields.iter().filter_map(|value| value.var()));
         defined.iter().for_each(|var| _ = used.remove(var));
         used
     }
@@ -374,6 +393,9 @@ pub struct Function {
     pub body: Block,
     /// Buffer parameters that overlap no other parameter while either is written.
     pub unique: Vec<Var>,
+    /// Buffer parameters that are dense and know all their lengths, as a local does. Reverse mode
+    /// can stand a plain local in for such an output.
+    pub dense: Vec<Var>,
     /// Has a single caller, so inlining it cannot grow the program.
     pub called_once: bool,
     pub rules: Option<Rules>,
@@ -390,6 +412,25 @@ impl Function {
 
     pub fn result_types(&self) -> Vec<Type> {
         self.body.yields.iter().map(|&y| self.ty(y)).collect()
+    }
+
+    /// Whether a local of the shape of `param` can be made.
+    pub fn is_dense(&self, param: Var) -> bool {
+        self.ty(param).cells().is_some() || self.dense.contains(&param)
+    }
+
+    /// `block` as a function of its parameters and then of the variables that it captures.
+    pub fn extract(&self, block: &Block, name: String) -> (Function, Vec<Var>) {
+        let captured = Vec::from_iter(block.captured());
+        let (mut builder, mut values) = (Builder::default(), Substitution::new(self));
+        let params = values.rename(&mut builder, &[&block.params[..], &captured].concat());
+        for inst in &block.insts {
+            values.copy(&mut builder, inst);
+        }
+        (
+            builder.finish(name, params, values.all(&block.yields)),
+            captured,
+        )
     }
 
     /// The instruction that defines each variable; `None` for a block's parameter.

@@ -11,7 +11,7 @@ use crate::{Builder, Function, Op, Operator, Type, Value, Var};
 type Monomial = SmallVec<[Var; 3]>;
 
 /// Coefficients wrap, as the ints that they describe do.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Polynomial(BTreeMap<Monomial, i32>);
 
 impl Polynomial {
@@ -77,15 +77,40 @@ impl Polynomial {
         }))
     }
 
-    pub(crate) fn emit(&self, builder: &mut Builder) -> Value {
+    pub fn minus(&self, other: &Polynomial) -> Polynomial {
+        self.plus(&other.negated())
+    }
+
+    /// Each coefficient, with its factors.
+    pub(crate) fn terms(&self) -> impl Iterator<Item = (i32, &[Var])> {
         self.0
             .iter()
-            .fold(0.into(), |sum, (monomial, &coefficient)| {
-                let times =
-                    |product, &factor: &Var| builder.math(Operator::Mul, &[product, factor.into()]);
-                let term = monomial.iter().fold(coefficient.into(), times);
-                builder.math(Operator::Add, &[sum, term])
-            })
+            .map(|(factors, &coefficient)| (coefficient, &factors[..]))
+    }
+
+    /// Computes it, with what `value_of` gives for each variable.
+    pub fn emit(&self, builder: &mut Builder, value_of: impl Fn(Var) -> Value) -> Value {
+        self.terms().fold(0.into(), |sum, (coefficient, factors)| {
+            let times =
+                |product, &factor: &Var| builder.math(Operator::Mul, &[product, value_of(factor)]);
+            let term = factors.iter().fold(coefficient.into(), times);
+            builder.math(Operator::Add, &[sum, term])
+        })
+    }
+
+    /// The result of an int operator, if it is a small polynomial in the operands.
+    pub(crate) fn apply(
+        operator: Operator,
+        operand: impl Fn(usize) -> Polynomial,
+    ) -> Option<Polynomial> {
+        let polynomial = match operator {
+            Operator::Neg => operand(0).negated(),
+            Operator::Add => operand(0).plus(&operand(1)),
+            Operator::Sub => operand(0).minus(&operand(1)),
+            Operator::Mul => operand(0).times(&operand(1)),
+            _ => return None,
+        };
+        polynomial.is_small().then_some(polynomial)
     }
 
     fn is_small(&self) -> bool {
@@ -105,15 +130,7 @@ impl Polynomials {
             if function.ty(inst.results[0]) != Type::I32 {
                 return;
             }
-            let arg = |position: usize| known.get(inst.args[position]);
-            let polynomial = match operator {
-                Operator::Neg => arg(0).negated(),
-                Operator::Add => arg(0).plus(&arg(1)),
-                Operator::Sub => arg(0).plus(&arg(1).negated()),
-                Operator::Mul => arg(0).times(&arg(1)),
-                _ => return,
-            };
-            if polynomial.is_small() {
+            if let Some(polynomial) = Polynomial::apply(operator, |k| known.get(inst.args[k])) {
                 known.0.insert(inst.results[0], polynomial);
             }
         });

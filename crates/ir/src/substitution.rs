@@ -79,15 +79,15 @@ impl<'f> Substitution<'f> {
         self.copy_with(builder, |builder| builder, inst, inner);
     }
 
-    /// Ends the copy of `source`, keeping its name and attributes.
+    /// Ends the copy of `source`, keeping its name and attributes but not its rules.
     pub fn finish(&self, builder: Builder, params: Vec<Var>, yields: Vec<Value>) -> Function {
-        let unique = self
-            .source
-            .unique
-            .iter()
-            .filter_map(|&p| self.try_get(p)?.var());
+        let renamed = |old: &[Var]| {
+            let new = old.iter().filter_map(|&param| self.try_get(param)?.var());
+            new.filter(|var| params.contains(var)).collect()
+        };
         Function {
-            unique: unique.filter(|var| params.contains(var)).collect(),
+            unique: renamed(&self.source.unique),
+            dense: renamed(&self.source.dense),
             called_once: self.source.called_once,
             ..builder.finish(self.source.name.clone(), params, yields)
         }

@@ -4,10 +4,14 @@
 use std::collections::BTreeMap;
 
 use ladera_ir::{
-    Block, Builder, Differential, Function, Inst, Op, Operator, Order, Type, Value, Values, Var,
+    Block, Builder, Differential, Function, Inst, Op, Operator, Order, Polynomials, Type, Value,
+    Values, Var,
 };
 
-use super::storage::Storage;
+use rustc_hash::FxHashMap;
+
+use super::storage::{Passed, Storage};
+use super::windows::Window;
 use super::{Sweeps, split};
 use crate::Differentiator;
 use crate::activity::{Activity, Mask};
@@ -16,15 +20,19 @@ use crate::activity::{Activity, Mask};
 type Adjoints = BTreeMap<Var, Value>;
 
 pub(super) struct Backward<'a> {
-    ad: &'a mut Differentiator,
+    pub(super) ad: &'a mut Differentiator,
     pub(super) function: &'a Function,
     /// The function's variables keep their numbers in it.
     pub(super) builder: Builder,
     pub(super) tape: Var,
     /// The position, in the outermost block, of the instruction at work.
     pub(super) time: usize,
-    activity: Activity,
-    storage: Storage,
+    pub(super) activity: Activity,
+    pub(super) storage: Storage,
+    /// The instructions that the forward sweep runs as they are, and the memory that it saves first.
+    pub(super) saved: FxHashMap<*const Inst, Vec<Window>>,
+    /// Made when the first region needs them.
+    pub(super) polynomials: Option<Polynomials>,
     /// Variables of the forward sweep that are still in scope.
     at_hand: Vec<bool>,
     /// What stands for each forward value that was asked for.
@@ -38,7 +46,7 @@ impl<'a> Backward<'a> {
         ad: &'a mut Differentiator,
         function: &'a Function,
         mask: &Mask,
-        stable_params: &[bool],
+        passed: &[Passed],
         joined: bool,
     ) -> Self {
         let activity = Activity::of(&ad.module, function, mask);
@@ -49,9 +57,11 @@ impl<'a> Backward<'a> {
             .defined()
             .for_each(|var| at_hand[var.index()] = joined);
         Backward {
-            storage: Storage::of(&ad.module, function, &activity.roots, stable_params, joined),
+            storage: Storage::of(&ad.module, function, &activity.roots, passed, joined),
             tape: builder.var(Type::Tape),
             time: 0,
+            saved: FxHashMap::default(),
+            polynomials: None,
             again: vec![None; function.vars.len()],
             shadows: vec![None; function.vars.len()],
             adjoints: Adjoints::new(),
@@ -72,6 +82,14 @@ impl<'a> Backward<'a> {
         let seeds = seeds.iter().map(|&(result, seed)| (result, seed.into()));
         let (insts, adjoints) = self.block(&self.function.body, seeds.collect());
         (insts, self.or_zeros(&adjoints, wanted))
+    }
+
+    /// Turns to the instruction at that position of `block`.
+    pub(super) fn enter(&mut self, block: &Block, position: usize) {
+        if std::ptr::eq(block, &self.function.body) {
+            self.time = position;
+        }
+        self.builder.at = block.insts[position].at;
     }
 
     pub(super) fn is_needed(&self, var: Var) -> bool {
@@ -108,21 +126,48 @@ impl<'a> Backward<'a> {
         };
         let mask = self.activity.of_call(&self.ad.module, inst)?;
         let mask = self.ad.variant(callee, mask);
-        let is_stable = |arg: &Value| match arg.var() {
-            Some(view) if self.function.ty(view).scalar().is_none() => self
-                .storage
-                .is_stable(self.activity.roots.root(view), self.time),
-            _ => true,
-        };
-        let stable = inst.args.iter().map(is_stable).collect();
-        Some((split(self.ad, (callee, mask.clone(), stable)), mask))
+        let mut passed = self.passed(&inst.args);
+        // Only regions ask for more, and each distinction can cost a copy of the callee.
+        if !self.ad.module.effects(callee).replays {
+            passed
+                .iter_mut()
+                .for_each(|passed| (passed.is_local, passed.is_alone) = (false, false));
+        }
+        Some((split(self.ad, (callee, mask.clone(), passed)), mask))
     }
 
-    fn primal(&mut self, value: Value) -> Value {
+    pub(super) fn passed(&self, args: &[Value]) -> Vec<Passed> {
+        let roots = &self.activity.roots;
+        let view = |arg: &Value| {
+            arg.var()
+                .filter(|&var| self.function.ty(var).scalar().is_none())
+        };
+        let mut counts: FxHashMap<u32, usize> = FxHashMap::default();
+        for view in args.iter().filter_map(view) {
+            *counts.entry(roots.class(view)).or_default() += 1;
+        }
+        let of_view = |view: Var| {
+            let passed = self.storage.passed(roots.root(view), self.time);
+            Passed {
+                is_dense: passed.is_dense || self.function.ty(view).cells().is_some(),
+                is_alone: counts[&roots.class(view)] == 1,
+                ..passed
+            }
+        };
+        let of_scalar = Passed {
+            is_stable: true,
+            ..Passed::default()
+        };
+        args.iter()
+            .map(|arg| view(arg).map_or(of_scalar, of_view))
+            .collect()
+    }
+
+    pub(super) fn primal(&mut self, value: Value) -> Value {
         value.var().map_or(value, |var| self.again(var).into())
     }
 
-    fn active_shadow(&mut self, view: Value) -> Option<Value> {
+    pub(super) fn active_shadow(&mut self, view: Value) -> Option<Value> {
         let view = view.var().filter(|&view| self.activity.is_active(view))?;
         Some(self.shadow(view).into())
     }
@@ -137,13 +182,17 @@ impl<'a> Backward<'a> {
         }
     }
 
-    fn add_adjoints(&mut self, values: impl IntoIterator<Item: Into<Value>>, terms: Vec<Value>) {
+    pub(super) fn add_adjoints(
+        &mut self,
+        values: impl IntoIterator<Item: Into<Value>>,
+        terms: Vec<Value>,
+    ) {
         for (value, term) in values.into_iter().zip(terms) {
             self.add_adjoint(value.into(), term);
         }
     }
 
-    fn take_adjoint(&mut self, var: Var) -> Value {
+    pub(super) fn take_adjoint(&mut self, var: Var) -> Value {
         self.adjoints
             .remove(&var)
             .unwrap_or_else(|| self.builder.zero_like(var))
@@ -167,10 +216,7 @@ impl<'a> Backward<'a> {
             self.add_adjoint(value, seed);
         }
         for (time, inst) in block.insts.iter().enumerate().rev() {
-            if std::ptr::eq(block, &self.function.body) {
-                self.time = time;
-            }
-            self.builder.at = inst.at;
+            self.enter(block, time);
             self.inst(inst);
         }
         let sweep = self.builder.close(Vec::new(), Vec::new()).insts;
@@ -215,14 +261,24 @@ impl<'a> Backward<'a> {
     }
 
     fn define_shadow(&mut self, inst: &Inst, shadow: Var) {
-        let mut args = Vec::new();
-        if let [Value::Var(base), position] = inst.args[..] {
-            args = vec![self.shadow(base).into(), self.primal(position)];
-            // The host may have passed fewer adjoints than values.
-            if self.function.ty(base).axes().first() == Some(&None) {
-                self.builder.check(args[0], args[1]);
+        let args: Values = match inst.args[..] {
+            [Value::Var(base), position] if inst.op != Op::Alloc => {
+                let (base_shadow, position) = (self.shadow(base).into(), self.primal(position));
+                let root = self
+                    .storage
+                    .passed(self.activity.roots.root(base), self.time);
+                // The host may have passed fewer adjoints than values.
+                if self.function.ty(base).axes().first() == Some(&None) && !root.is_dense {
+                    self.builder.check(base_shadow, position);
+                }
+                [base_shadow, position].into()
             }
-        }
+            _ => inst
+                .args
+                .iter()
+                .map(|&length| self.primal(length))
+                .collect(),
+        };
         self.builder
             .define(inst.op.clone(), &args, &[shadow], Vec::new());
     }
@@ -251,7 +307,19 @@ impl<'a> Backward<'a> {
             }
             Op::Push | Op::Pop => self.tape_access(inst),
             Op::Seed => self.seed(inst),
-            Op::Call(_) => self.call(inst),
+            Op::Call(callee) => match self.ad.module[callee].rules.clone() {
+                Some(rules) => self.apply(inst, &rules),
+                None => self.call(inst),
+            },
+            _ if inst.is_replayed() && self.replay(inst) => {}
+            Op::Checkpoint => {
+                let (insts, adjoints) = self.arms(inst).remove(0);
+                self.builder.append(insts);
+                self.add_adjoints(
+                    adjoints.keys().copied(),
+                    adjoints.values().copied().collect(),
+                );
+            }
             Op::If => self.branch(inst),
             Op::While | Op::For(_) => self.repeat(inst),
             _ => {}
@@ -337,19 +405,25 @@ impl<'a> Backward<'a> {
         self.add_adjoints(scalars, adjoints);
     }
 
-    fn branch(&mut self, inst: &Inst) {
+    /// The sweep over each block of an `if` or a checkpoint.
+    fn arms(&mut self, inst: &Inst) -> Vec<(Vec<Inst>, Adjoints)> {
         let seeds: Vec<_> = inst
             .results
             .iter()
             .map(|result| self.adjoints.remove(result))
             .collect();
-        let arms = [0, 1].map(|k| {
-            let yields = inst.blocks[k].yields.iter().zip(&seeds);
+        let sweep = |arm: &Block| {
+            let yields = arm.yields.iter().zip(&seeds);
             let seeds = yields
                 .filter_map(|(&value, &seed)| Some((value, seed?)))
                 .collect();
-            self.block(&inst.blocks[k], seeds)
-        });
+            self.block(arm, seeds)
+        };
+        inst.blocks.iter().map(sweep).collect()
+    }
+
+    fn branch(&mut self, inst: &Inst) {
+        let arms: [_; 2] = self.arms(inst).try_into().expect("an `if` has two arms");
         if arms
             .iter()
             .all(|(insts, adjoints)| insts.is_empty() && adjoints.is_empty())

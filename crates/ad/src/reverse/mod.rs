@@ -1,26 +1,32 @@
 //! Reverse mode: a forward sweep that stores what cannot be had again, and a backward sweep.
 //!
 //! [`private`] first rewrites the function so that it writes no parameter, and hands each output
-//! to a `seed`. Memory is never restored: a load that could not be repeated is stored instead.
+//! to a `seed`. A load that could not be repeated is stored, except in the regions that [`replay`]
+//! runs again.
 //! The function asked for gets both sweeps in one body. A callee is split into two functions that
 //! share the caller's tape, so code and time stay linear in the depth of the calls.
 
 mod backward;
 mod private;
+mod replay;
+mod rules;
 mod storage;
+mod windows;
 mod writes;
 
 use ladera_ir::{
-    Block, Builder, FuncId, Function, Op, Operator, Order, Role, Text, Value, Var, opt,
+    Block, Builder, FuncId, Function, Inst, Op, Operator, Order, Role, Text, Value, Var, opt,
 };
 
 use crate::Differentiator;
 use crate::activity::Mask;
+use crate::omit::Omitted;
 use backward::Backward;
 pub(crate) use private::RedirectKey;
+use storage::Passed;
 
-/// A callee, its activity, and which of its buffers keep their contents until the backward sweep.
-pub(crate) type SweepKey = (FuncId, Mask, Vec<bool>);
+/// A callee, its activity, and what is known of its arguments.
+pub(crate) type SweepKey = (FuncId, Mask, Vec<Passed>);
 
 #[derive(Clone)]
 pub(crate) struct Sweeps {
@@ -50,12 +56,14 @@ pub(crate) fn differentiate(
         .enumerate()
         .for_each(|(k, active)| *active &= is_input(k));
     let is_safe = |p: &Var| function.unique.contains(p) || !function.ty(*p).may_hold_floats();
-    let stable: Vec<bool> = params
-        .iter()
-        .map(|param| !overlap || is_safe(param))
-        .collect();
+    let passed = |param| Passed {
+        is_stable: !overlap || is_safe(param),
+        is_dense: function.is_dense(*param),
+        ..Passed::default()
+    };
+    let passed: Vec<Passed> = params.iter().map(passed).collect();
 
-    let mut pass = Backward::new(ad, &function, &mask, &stable, true);
+    let mut pass = Backward::new(ad, &function, &mask, &passed, true);
     let (mut new_params, mut scalars) = (Vec::new(), Vec::new());
     for (&param, &active) in params.iter().zip(&mask.params) {
         new_params.push(param);
@@ -66,28 +74,38 @@ pub(crate) fn differentiate(
         }
     }
     let (backward, adjoints) = pass.body(&[], &scalars);
-    let tape = pass.tape;
     let forward = forward_sweep(&mut pass);
+    let results = [&forward.yields[..], &adjoints].concat();
+    join(pass, forward, backward).finish(format!("{}.rev", function.name), new_params, results)
+}
+
+/// Both sweeps in one body, with a tape of its own.
+fn join(pass: Backward, forward: Block, backward: Vec<Inst>) -> Builder {
     let mut builder = pass.builder;
     builder.at = forward
         .insts
         .first()
         .map(|inst| inst.at)
         .unwrap_or_default();
-    builder.define(Op::Alloc, &[], &[tape], Vec::new());
+    builder.define(Op::Alloc, &[], &[pass.tape], Vec::new());
     builder.append(forward.insts.into_iter().chain(backward));
-    let results = [forward.yields, adjoints].concat();
-    builder.finish(format!("{}.rev", function.name), new_params, results)
+    builder
 }
 
-fn split(ad: &mut Differentiator, key: SweepKey) -> Sweeps {
-    if let Some(sweeps) = ad.sweeps.get(&key) {
-        return sweeps.clone();
-    }
-    let (function, mask) = (ad.module.share(key.0), &key.1);
-    let params = &function.body.params;
-    let mut pass = Backward::new(ad, &function, mask, &key.2, false);
-    let active = params
+/// The backward sweep of a callee or a region.
+struct Sweep {
+    insts: Vec<Inst>,
+    /// The shadows of the active buffers, and then the adjoints of the active results.
+    params: Vec<Var>,
+    /// Those of the active scalar parameters.
+    adjoints: Vec<Value>,
+}
+
+fn sweep(pass: &mut Backward, mask: &Mask) -> Sweep {
+    let function = pass.function;
+    let active = function
+        .body
+        .params
         .iter()
         .zip(&mask.params)
         .filter_map(|(&p, &active)| active.then_some(p));
@@ -102,26 +120,53 @@ fn split(ad: &mut Differentiator, key: SweepKey) -> Sweeps {
     let seeds: Vec<_> = results
         .map(|(&result, _)| (result, pass.builder.var_like(result)))
         .collect();
-    let (backward, adjoints) = pass.body(&seeds, &scalars);
+    let (insts, adjoints) = pass.body(&seeds, &scalars);
+    let shadows = buffers.iter().map(|&buffer| pass.shadow(buffer));
+    let params = shadows.chain(seeds.iter().map(|&(_, seed)| seed)).collect();
+    Sweep {
+        insts,
+        params,
+        adjoints,
+    }
+}
+
+fn with_unique(mut function: Function, passed: &[Passed]) -> Function {
+    let params = function.body.params.iter().zip(passed);
+    function
+        .unique
+        .extend(params.filter_map(|(&param, passed)| passed.is_alone.then_some(param)));
+    function
+}
+
+fn split(ad: &mut Differentiator, key: SweepKey) -> Sweeps {
+    if let Some(sweeps) = ad.sweeps.get(&key) {
+        return sweeps.clone();
+    }
+    let (function, mask) = (with_unique(ad.module[key.0].clone(), &key.2), &key.1);
+    let params = &function.body.params;
+    let mut pass = Backward::new(ad, &function, mask, &key.2, false);
+    let sweep = sweep(&mut pass, mask);
 
     let needs: Vec<usize> = (0..params.len())
         .filter(|&k| pass.is_needed(params[k]))
         .collect();
     let mut new_params: Vec<Var> = needs.iter().map(|&k| pass.again(params[k])).collect();
-    new_params.extend(buffers.iter().map(|&buffer| pass.shadow(buffer)));
-    new_params.extend(seeds.iter().map(|&(_, seed)| seed).chain([pass.tape]));
+    new_params.extend(sweep.params.into_iter().chain([pass.tape]));
     let mut forward = forward_sweep(&mut pass);
     forward.params.push(pass.tape);
 
-    pass.builder.append(backward);
-    let backward = pass
-        .builder
-        .finish(format!("{}.backward", function.name), new_params, adjoints);
+    pass.builder.append(sweep.insts);
+    let backward = pass.builder.finish(
+        format!("{}.backward", function.name),
+        new_params,
+        sweep.adjoints,
+    );
     let forward = Function {
         name: format!("{}.forward", function.name),
         vars: backward.vars.clone(),
         body: forward,
         unique: function.unique.clone(),
+        dense: function.dense.clone(),
         ..Function::default()
     };
     let sweeps = Sweeps {
@@ -135,25 +180,41 @@ fn split(ad: &mut Differentiator, key: SweepKey) -> Sweeps {
 
 /// The original body, made to store what the finished backward sweep asked for.
 fn forward_sweep(pass: &mut Backward) -> Block {
-    let mut body = pass.function.body.clone();
-    record(pass, &mut body, true);
-    body
+    record(pass, &pass.function.body)
 }
 
-fn record(pass: &mut Backward, block: &mut Block, is_outermost: bool) {
+fn record(pass: &mut Backward, block: &Block) -> Block {
     let stored = pass.stored_in(block);
     pass.builder.open();
-    for (time, mut inst) in std::mem::take(&mut block.insts).into_iter().enumerate() {
-        if is_outermost {
-            pass.time = time;
+    for (time, original) in block.insts.iter().enumerate() {
+        pass.enter(block, time);
+        if let Some(windows) = pass.saved.remove(&std::ptr::from_ref(original)) {
+            for window in windows {
+                window.save(&mut pass.builder, pass.tape.into());
+            }
+            let mut kept = Block {
+                insts: vec![original.clone()],
+                ..Block::default()
+            };
+            pass.ad.omit(Omitted::Seeds, &mut kept);
+            pass.builder.append(kept.insts);
+            continue;
         }
+        let mut inst = Inst {
+            op: original.op.clone(),
+            args: original.args.clone(),
+            results: original.results.clone(),
+            blocks: original
+                .blocks
+                .iter()
+                .map(|inner| record(pass, inner))
+                .collect(),
+            at: original.at,
+        };
         pass.builder.at = inst.at;
         if let Some((sweeps, _)) = pass.sweeps_of(&inst) {
             inst.op = Op::Call(sweeps.forward);
             inst.args.push(pass.tape.into());
-        }
-        for inner in &mut inst.blocks {
-            record(pass, inner, false);
         }
         match inst.op {
             Op::Seed => continue,
@@ -174,7 +235,8 @@ fn record(pass: &mut Backward, block: &mut Block, is_outermost: bool) {
             .collect();
         pass.builder.effect(Op::Push, &args);
     }
-    block.insts = pass.builder.close(Vec::new(), Vec::new()).insts;
+    pass.builder
+        .close(block.params.clone(), block.yields.clone())
 }
 
 /// A count of trips that wrapped would reverse too few of them.

@@ -5,8 +5,8 @@
 //! and each final value of an output reaches a `seed`, once.
 
 use ladera_ir::{
-    Access, Builder, FuncId, Function, Inst, Op, Operator, Role, Roots, ScalarType, Substitution,
-    Type, Value, Var, opt,
+    Access, Builder, FuncId, Function, Inst, Op, Operator, Order, Role, Roots, ScalarType,
+    Substitution, Type, Value, Var, opt,
 };
 use rustc_hash::FxHashMap;
 
@@ -34,10 +34,49 @@ impl<T> Redirect<T> {
     }
 }
 
+impl Redirect<[Value; 2]> {
+    fn read(self, builder: &mut Builder, cell: Value) -> Value {
+        let mut private = |overlay| {
+            let private = builder.lookup(overlay, cell);
+            builder.load(private)
+        };
+        match self {
+            Redirect::Seeded => unreachable!("a seeded output is never read"),
+            Redirect::Output([values, _]) => private(values),
+            Redirect::Input([values, written]) => {
+                let args = [private(written), private(values), builder.load(cell)];
+                builder.math(Operator::Select, &args)
+            }
+        }
+    }
+
+    fn write(self, builder: &mut Builder, op: &Op, cell: Value, mut value: Value) {
+        let mut flag = None;
+        if let Redirect::Output([values, flags]) | Redirect::Input([values, flags]) = self {
+            if *op == Op::Accumulate {
+                let earlier = self.read(builder, cell);
+                value = builder.math(Operator::Add, &[earlier, value]);
+            }
+            let private = builder.lookup(values, cell);
+            builder.store(private, value);
+            flag = Some(builder.lookup(flags, cell));
+        }
+        if let (Redirect::Input(_), Some(flag)) = (self, flag) {
+            builder.store(flag, true.into());
+        } else if builder.element(value).is_float() {
+            let args: Vec<Value> = [value, builder.load(cell)]
+                .into_iter()
+                .chain(flag)
+                .collect();
+            builder.effect(Op::Seed, &args);
+        }
+    }
+}
+
 /// A callee, and how each of its parameters is redirected.
 pub(crate) type RedirectKey = (FuncId, Vec<Option<Redirect<()>>>);
 
-/// A local that stands for one cell of an output, and one that holds that cell's adjoint.
+/// A local that stands for an output or for one cell of it, and the memory with its adjoint.
 #[derive(Clone, Copy)]
 struct Slot {
     value: Value,
@@ -48,11 +87,12 @@ pub(super) fn privatise(ad: &mut Differentiator, function: &Function, roles: &[R
     let mut pass = Privatiser::new(ad, function);
     let mut values = Substitution::new(function);
     let mut params = values.rename(&mut pass.builder, &function.body.params);
-    let unique = function
-        .unique
-        .iter()
-        .filter_map(|&param| values.get(param).var())
-        .collect();
+    let [unique, dense] = [&function.unique, &function.dense].map(|marked| {
+        marked
+            .iter()
+            .filter_map(|&param| values.get(param).var())
+            .collect()
+    });
     pass.builder.at = function
         .body
         .insts
@@ -67,8 +107,14 @@ pub(super) fn privatise(ad: &mut Differentiator, function: &Function, roles: &[R
     let builder = &mut pass.builder;
     for slot in slots {
         if builder.element(slot.value).is_float() {
-            let args = [builder.load(slot.value), builder.load(slot.adjoint)];
-            builder.effect(Op::Seed, &args);
+            builder.each_cell(
+                Order::Up,
+                [slot.value, slot.adjoint],
+                &mut |builder, cells| {
+                    let args = cells.map(|cell| builder.load(cell));
+                    builder.effect(Op::Seed, &args);
+                },
+            );
         }
     }
     for &result in &function.body.yields {
@@ -80,6 +126,7 @@ pub(super) fn privatise(ad: &mut Differentiator, function: &Function, roles: &[R
     }
     Function {
         unique,
+        dense,
         ..values.finish(pass.builder, params, values.all(&function.body.yields))
     }
 }
@@ -116,6 +163,10 @@ fn overlay_types(element: ScalarType) -> [Type; 2] {
     [element, ScalarType::Bool].map(Type::Overlay)
 }
 
+fn overlays(builder: &mut Builder, element: ScalarType) -> [Value; 2] {
+    overlay_types(element).map(|ty| builder.alloc(ty))
+}
+
 struct Privatiser<'a> {
     ad: &'a mut Differentiator,
     builder: Builder,
@@ -137,10 +188,6 @@ impl<'a> Privatiser<'a> {
         }
     }
 
-    fn overlays(&mut self, element: ScalarType) -> [Value; 2] {
-        overlay_types(element).map(|ty| self.builder.alloc(ty))
-    }
-
     /// Picks the cheapest private memory for each parameter. Gives the slots to seed at the end.
     fn plan(&mut self, values: &mut Substitution, roles: &[Role]) -> Vec<Slot> {
         let function = values.source;
@@ -160,7 +207,7 @@ impl<'a> Privatiser<'a> {
                 continue;
             }
             if role != Role::Output {
-                if !function.unique.contains(&param) {
+                if !function.unique.contains(&param) || !function.is_dense(param) {
                     inputs.push((param, element, access.writes()));
                 } else if access.writes() {
                     values.bind(param, self.builder.copy_of(given));
@@ -169,8 +216,8 @@ impl<'a> Privatiser<'a> {
                 || !access.reads() && (!element.is_float() || survey.writes_cells_once(param))
             {
                 self.redirects.insert(param, Redirect::Seeded);
-            } else if ty.axes().is_empty() {
-                let (value, adjoint) = (self.builder.alloc(ty), given);
+            } else if ty.axes().is_empty() || function.is_dense(param) && survey.sweeps(param) {
+                let (value, adjoint) = (self.builder.alloc_like(given), given);
                 values.bind(param, value);
                 slots.push(Slot { value, adjoint });
             } else if let Some(cells) = survey.few_fixed_cells(param) {
@@ -185,7 +232,7 @@ impl<'a> Privatiser<'a> {
                     );
                 }
             } else {
-                let overlays = self.overlays(element);
+                let overlays = overlays(&mut self.builder, element);
                 self.redirects.insert(param, Redirect::Output(overlays));
             }
         }
@@ -193,7 +240,7 @@ impl<'a> Privatiser<'a> {
         for element in ScalarType::ALL {
             let alike = || inputs.iter().filter(|input| input.1 == element);
             if alike().any(|&(_, _, is_written)| is_written) {
-                let redirect = Redirect::Input(self.overlays(element));
+                let redirect = Redirect::Input(overlays(&mut self.builder, element));
                 self.redirects
                     .extend(alike().map(|&(param, ..)| (param, redirect)));
             }
@@ -212,51 +259,65 @@ impl<'a> Privatiser<'a> {
         {
             let cell = values.get(inst.args[0]);
             match inst.args.get(1) {
-                Some(&value) => self.write(redirect, &inst.op, cell, values.get(value)),
-                None => values.bind(inst.results[0], self.read(redirect, cell)),
+                Some(&value) => {
+                    redirect.write(&mut self.builder, &inst.op, cell, values.get(value))
+                }
+                None => values.bind(inst.results[0], redirect.read(&mut self.builder, cell)),
             }
         } else if matches!(inst.op, Op::Load | Op::Store | Op::Accumulate | Op::Call(_)) {
             self.pass_on(values, inst);
+        } else if inst.op == Op::For(Order::Parallel) && self.shares_overlay(inst) {
+            let serial = Inst {
+                op: Op::For(Order::Up),
+                ..inst.clone()
+            };
+            self.inst(values, &serial);
         } else {
             values.copy_with(self, |pass| &mut pass.builder, inst, Self::inst);
         }
     }
 
-    fn read(&mut self, redirect: Redirect<[Value; 2]>, cell: Value) -> Value {
-        let builder = &mut self.builder;
-        let mut private = |overlay| {
-            let private = builder.lookup(overlay, cell);
-            builder.load(private)
-        };
-        match redirect {
-            Redirect::Seeded => unreachable!("a seeded output is never read"),
-            Redirect::Output([values, _]) => private(values),
-            Redirect::Input([values, written]) => {
-                let args = [private(written), private(values), builder.load(cell)];
-                builder.math(Operator::Select, &args)
-            }
-        }
+    fn shares_overlay(&self, region: &Inst) -> bool {
+        let mut redirects = region.blocks[0]
+            .captured()
+            .into_iter()
+            .filter_map(|var| self.redirect(var.into()));
+        redirects.any(|redirect| redirect != Redirect::Seeded)
     }
 
-    fn write(&mut self, redirect: Redirect<[Value; 2]>, op: &Op, cell: Value, mut value: Value) {
-        let mut flag = None;
-        if let Redirect::Output([values, flags]) | Redirect::Input([values, flags]) = redirect {
-            if *op == Op::Accumulate {
-                let earlier = self.read(redirect, cell);
-                value = self.builder.math(Operator::Add, &[earlier, value]);
+    /// Rules know no overlays, so the callee gets plain locals.
+    fn call_with_copies(
+        &mut self,
+        call: &Inst,
+        mut args: Vec<Value>,
+        results: &[Var],
+        roles: &[Role],
+    ) {
+        let mut outputs = Vec::new();
+        for ((arg, &original), &role) in args.iter_mut().zip(&call.args).zip(roles) {
+            let Some(redirect) = self.redirect(original) else {
+                continue;
+            };
+            let buffers = [*arg, self.builder.alloc_like(*arg)];
+            *arg = buffers[1];
+            if role == Role::Output {
+                outputs.push((redirect, buffers));
+                continue;
             }
-            let private = self.builder.lookup(values, cell);
-            self.builder.store(private, value);
-            flag = Some(self.builder.lookup(flags, cell));
+            self.builder
+                .each_cell(Order::Up, buffers, &mut |builder, [cell, copy]| {
+                    let value = redirect.read(builder, cell);
+                    builder.store(copy, value);
+                });
         }
-        if let (Redirect::Input(_), Some(flag)) = (redirect, flag) {
-            self.builder.store(flag, true.into());
-        } else if self.builder.element(value).is_float() {
-            let args: Vec<Value> = [value, self.builder.load(cell)]
-                .into_iter()
-                .chain(flag)
-                .collect();
-            self.builder.effect(Op::Seed, &args);
+        self.builder
+            .define(call.op.clone(), &args, results, Vec::new());
+        for (redirect, buffers) in outputs {
+            self.builder
+                .each_cell(Order::Up, buffers, &mut |builder, [cell, copy]| {
+                    let value = builder.load(copy);
+                    redirect.write(builder, &Op::Store, cell, value);
+                });
         }
     }
 
@@ -271,6 +332,12 @@ impl<'a> Privatiser<'a> {
         }
         let arg = |&arg: &Value| slot(arg).map_or_else(|| values.get(arg), |slot| slot.value);
         let mut args: Vec<Value> = inst.args.iter().map(arg).collect();
+        let results = values.rename(&mut self.builder, &inst.results);
+        if let Op::Call(callee) = inst.op
+            && let Some(rules) = self.ad.module[callee].rules.clone()
+        {
+            return self.call_with_copies(inst, args, &results, &rules.roles);
+        }
         let redirects: Vec<_> = inst.args.iter().map(|&arg| self.redirect(arg)).collect();
         let mut op = inst.op.clone();
         if let Op::Call(callee) = &mut op
@@ -283,7 +350,6 @@ impl<'a> Privatiser<'a> {
                 (*callee, redirects.into_iter().map(kind).collect()),
             );
         }
-        let results = values.rename(&mut self.builder, &inst.results);
         self.builder.define(op, &args, &results, Vec::new());
     }
 }

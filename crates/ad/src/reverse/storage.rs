@@ -1,6 +1,19 @@
 //! How the backward sweep gets a value of the forward one: by computing it again, or from the tape.
 
-use ladera_ir::{Block, Cost, Function, Inst, Module, Op, Roots, Value, Var};
+use ladera_ir::{Block, Cost, Function, Inst, Module, Op, Roots, Type, Value, Var};
+
+/// What a caller knows of the memory that it passes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Passed {
+    /// It keeps its contents until the backward sweep.
+    pub(super) is_stable: bool,
+    /// It is a local that no other work item sees, so the backward sweep may put old contents back.
+    pub(super) is_local: bool,
+    /// Its shadow is known to have its lengths.
+    pub(super) is_dense: bool,
+    /// It overlaps no other argument.
+    pub(super) is_alone: bool,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Source {
@@ -18,6 +31,8 @@ pub(super) struct Storage {
     exact: Vec<bool>,
     /// For a root, the time from which it keeps its contents to the end of the backward sweep.
     settled: Vec<Option<usize>>,
+    /// For a root, what is known of it regardless of time.
+    roots: Vec<Passed>,
 }
 
 impl Storage {
@@ -26,7 +41,7 @@ impl Storage {
         module: &Module,
         function: &Function,
         roots: &Roots,
-        stable_params: &[bool],
+        passed: &[Passed],
         joined: bool,
     ) -> Storage {
         let (count, body) = (function.vars.len(), &function.body);
@@ -34,16 +49,23 @@ impl Storage {
             sources: vec![Source::Free; count],
             exact: vec![false; count],
             settled: vec![None; count],
+            roots: vec![Passed::default(); count],
         };
         for var in body.defined().filter(|_| joined) {
             storage.exact[var.index()] = true;
             storage.settled[var.index()] = Some(0);
         }
-        for (param, &stable) in body.params.iter().zip(stable_params) {
-            storage.settled[param.index()] = stable.then_some(0);
+        for (param, passed) in body.params.iter().zip(passed) {
+            storage.settled[param.index()] = passed.is_stable.then_some(0);
+            storage.roots[param.index()] = *passed;
         }
         for (time, outer) in body.insts.iter().enumerate() {
             outer.walk(&mut |inst| {
+                if let (Op::Alloc, &[local]) = (&inst.op, &inst.results[..]) {
+                    let is_buffer = matches!(function.ty(local), Type::Buffer(..));
+                    let known = &mut storage.roots[local.index()];
+                    (known.is_local, known.is_dense) = (is_buffer, is_buffer);
+                }
                 for (view, _) in module.accesses(inst).filter(|(_, access)| access.writes()) {
                     if let Some(settled) = &mut storage.settled[roots.root(view).index()] {
                         *settled = time + 1;
@@ -61,8 +83,15 @@ impl Storage {
     }
 
     /// Whether what `root` holds at `time` is still there in the backward sweep.
-    pub(super) fn is_stable(&self, root: Var, time: usize) -> bool {
+    fn is_stable(&self, root: Var, time: usize) -> bool {
         self.settled[root.index()].is_some_and(|settled| settled <= time)
+    }
+
+    pub(super) fn passed(&self, root: Var, time: usize) -> Passed {
+        Passed {
+            is_stable: self.is_stable(root, time),
+            ..self.roots[root.index()]
+        }
     }
 
     pub(super) fn is_stored(&self, var: Var) -> bool {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use ladera_ir::{
-    Block, Function, Inst, Module, Op, Operator, Polynomial, Polynomials, Roots, Value, Var,
+    Block, Function, Inst, Module, Op, Operator, Order, Polynomial, Polynomials, Roots, Value, Var,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -20,6 +20,7 @@ struct Site<'f> {
 }
 
 pub(super) struct Survey<'f> {
+    module: &'f Module,
     function: &'f Function,
     definitions: Vec<Option<&'f Inst>>,
     polynomials: Polynomials,
@@ -36,8 +37,9 @@ struct Family<'s, 'f> {
 }
 
 impl<'f> Survey<'f> {
-    pub(super) fn of(module: &Module, function: &'f Function, roots: &Roots) -> Self {
+    pub(super) fn of(module: &'f Module, function: &'f Function, roots: &Roots) -> Self {
         let mut survey = Survey {
+            module,
             function,
             definitions: function.definitions(),
             polynomials: Polynomials::of(function),
@@ -49,16 +51,16 @@ impl<'f> Survey<'f> {
                 .collect(),
             in_loops: FxHashSet::default(),
         };
-        survey.block(module, roots, &function.body, &mut Vec::new());
+        survey.block(roots, &function.body, &mut Vec::new());
         survey
     }
 
-    fn block(&mut self, module: &Module, roots: &Roots, block: &'f Block, path: &mut Path<'f>) {
+    fn block(&mut self, roots: &Roots, block: &'f Block, path: &mut Path<'f>) {
         if path.iter().any(|(region, _)| region.is_loop()) {
             self.in_loops.extend(block.defined());
         }
         for inst in &block.insts {
-            for (view, _) in module.accesses(inst) {
+            for (view, _) in self.module.accesses(inst) {
                 if let Some(sites) = self.sites.get_mut(&roots.root(view)) {
                     let path = path.clone();
                     sites.push(Site { inst, view, path });
@@ -66,7 +68,7 @@ impl<'f> Survey<'f> {
             }
             for (position, inner) in inst.blocks.iter().enumerate() {
                 path.push((inst, position));
-                self.block(module, roots, inner, path);
+                self.block(roots, inner, path);
                 path.pop();
             }
         }
@@ -96,12 +98,44 @@ impl<'f> Survey<'f> {
     /// If one call touches just a few cells, known to be distinct: the views of each.
     pub(super) fn few_fixed_cells(&self, param: Var) -> Option<Vec<Vec<Var>>> {
         let family = self.family(param)?;
+        // Work items would all write the variables.
+        let mut regions = self.sites[&param].iter().flat_map(|site| &site.path);
+        if regions.any(|(region, _)| region.op == Op::For(Order::Parallel)) {
+            return None;
+        }
         let mut vars = family.common.iter().flat_map(Polynomial::vars);
         if family.by_offsets.len() > MOST_SLOTS || vars.any(|var| self.in_loops.contains(&var)) {
             return None;
         }
         let views = |sites: &Vec<&Site>| sites.iter().map(|site| site.view).collect();
         Some(family.by_offsets.values().map(views).collect())
+    }
+
+    /// Whether one call seems to touch so much of it that a whole copy costs no more. A region that
+    /// is to run again needs one in any case.
+    pub(super) fn sweeps(&self, param: Var) -> bool {
+        let first_index = |site: &Site| {
+            let (mut view, mut first) = (site.view, None);
+            while let Some(index) = self.definitions[view.index()] {
+                (view, first) = (index.args[0].var()?, Some(index.args[1]));
+            }
+            first
+        };
+        let sweeps = |site: &Site| {
+            let index = first_index(site).map(|index| self.polynomials.get(index).split().0);
+            let counts =
+                |region: &Inst| index == Some(Polynomial::of(region.blocks[0].params[0].into()));
+            let is_passed_whole = index.is_none()
+                && matches!(site.inst.op, Op::Call(callee) if {
+                    self.module.effects(callee).replays || self.module[callee].rules.is_some()
+                });
+            is_passed_whole
+                || site
+                    .path
+                    .iter()
+                    .any(|(region, _)| region.is_replayed() || region.is_loop() && counts(region))
+        };
+        self.sites[&param].iter().any(sweeps)
     }
 
     /// Whether one call writes no cell twice.

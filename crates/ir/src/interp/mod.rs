@@ -112,12 +112,10 @@ impl Frame<'_> {
         }
     }
 
-    fn lengths(&self, axes: &[Option<u32>], unfixed: &[Value]) -> Vec<usize> {
-        let mut unfixed = unfixed.iter().map(|&length| self.count(length));
-        let lengths = axes
-            .iter()
-            .filter_map(|axis| axis.or_else(|| unfixed.next()));
-        lengths.map(|length| length as usize).collect()
+    fn lengths(&self, ty: &Type, unfixed: &[Value]) -> Vec<usize> {
+        ty.lengths(unfixed)
+            .map(|length| self.count(length) as usize)
+            .collect()
     }
 
     fn failure(&self, inst: &Inst, message: &str) -> String {
@@ -144,8 +142,8 @@ impl Frame<'_> {
                 Slot::Scalar(operator.evaluate(&self.scalars(args), ty))
             }
             Op::Alloc => match ty() {
-                Type::Buffer(element, axes) => {
-                    match Buffer::zeros(*element, &self.lengths(axes, args)) {
+                Type::Buffer(element, _) => {
+                    match Buffer::zeros(*element, &self.lengths(ty(), args)) {
                         Some(buffer) => Slot::Buffer(buffer),
                         None => return Err(self.failure(inst, "out of memory")),
                     }

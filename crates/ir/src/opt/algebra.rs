@@ -9,6 +9,8 @@ pub(super) type Operands = SmallVec<[Value; 3]>;
 
 pub(super) trait Algebra {
     fn definition(&self, value: Value) -> Option<(Operator, Operands)>;
+    /// Whether an int is known not to be negative.
+    fn is_count(&self, value: Value) -> bool;
     fn type_of(&self, value: Value) -> ScalarType;
     fn math(&mut self, operator: Operator, args: &[Value]) -> Value;
 }
@@ -36,6 +38,7 @@ pub(super) fn reduce(
     match (operator, args) {
         (Select, &[condition, yes, no]) => select(a, condition, yes, no),
         (Neg | Not, &[x]) => operand_of(a, operator, x),
+        (StopGradient, &[x]) => operand_of(a, operator, x).map(|_| x),
         (Convert(to), &[x]) if a.type_of(x) == to => Some(x),
         (Convert(_), &[x]) => converted_bool(a, x).map(|truth| a.math(operator, &[truth])),
         (_, &[x, Value::Const(constant)]) => with_constant(a, operator, x, constant),
@@ -44,8 +47,10 @@ pub(super) fn reduce(
             (Some(subtrahend), _) => Some(a.math(Sub, &[y, subtrahend])),
             _ => None,
         },
+        (Sub, &[x, y]) if x == y && ty == ScalarType::I32 => Some(0.into()),
         (Sub, &[x, y]) => operand_of(a, Neg, y).map(|addend| a.math(Add, &[x, addend])),
         (And | Or, &[x, y]) if x == y => Some(x),
+        (And | Or, &[x, y]) if operand_of(a, Not, y) == Some(x) => Some((operator == Or).into()),
         _ => None,
     }
 }
@@ -69,8 +74,36 @@ fn select(a: &mut impl Algebra, condition: Value, yes: Value, no: Value) -> Opti
         Some(a.math(And, &[condition, yes]))
     } else if yes == true.into() {
         Some(a.math(Or, &[condition, no]))
+    } else if yes == false.into() || no == true.into() {
+        let opposite = a.math(Not, &[condition]);
+        Some(if no == true.into() {
+            a.math(Or, &[opposite, yes])
+        } else {
+            a.math(And, &[opposite, no])
+        })
+    } else if let Some(clamped) = at_least_zero(a, condition, yes, no) {
+        Some(clamped)
     } else {
         operand_of(a, Not, condition).map(|opposite| a.math(Select, &[opposite, no, yes]))
+    }
+}
+
+/// Gives `max(n, 0)` the one form in which other passes know a count of trips.
+fn at_least_zero(a: &mut impl Algebra, condition: Value, yes: Value, no: Value) -> Option<Value> {
+    let (comparison @ (Lt | Le), args) = a.definition(condition)? else {
+        return None;
+    };
+    let position = args.iter().position(|&arg| arg == 0.into())?;
+    let n = args[1 - position];
+    if (args[0], args[1]) != (no, yes) {
+        None
+    } else if a.is_count(n) {
+        Some(n)
+    } else if (comparison, position) == (Lt, 0) {
+        None
+    } else {
+        let is_positive = a.math(Lt, &[0.into(), n]);
+        Some(a.math(Select, &[is_positive, n, 0.into()]))
     }
 }
 

@@ -10,7 +10,7 @@ pub(super) fn run(mut function: Function) -> Function {
         for mut inst in std::mem::take(&mut block.insts) {
             if let Some(sum) = cancelled(&inst, &builder, &polynomials) {
                 builder.at = inst.at;
-                inst.args = [sum.emit(&mut builder), 0.into()].into();
+                inst.args = [sum.emit(&mut builder, Value::Var), 0.into()].into();
             }
             builder.append([inst]);
         }

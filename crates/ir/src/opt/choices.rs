@@ -114,20 +114,34 @@ impl Expander<'_> {
                 choice.overlays.push(values.get(inst.args[0]));
                 self.choices.insert(inst.results[0], choice);
             }
-            (&Op::Call(callee), _) => self.call(values, inst, callee),
-            (_, Some((position, choice))) => {
-                let results = self.access(values, inst, position, &choice, 0);
+            (&Op::Call(callee), _) if self.module[callee].rules.is_none() => {
+                self.call(values, inst, callee)
+            }
+            _ => {
+                let results = self.access(values, inst, Vec::new());
                 values.bind_all(&inst.results, &results);
             }
         }
     }
 
-    /// Does `inst` to the candidate that is chosen, given that it is none before `first`.
-    fn access(
+    /// Does `inst`, given its first arguments, to whatever the others are.
+    fn access(&mut self, values: &Substitution, inst: &Inst, mut args: Vec<Value>) -> Vec<Value> {
+        for &arg in &inst.args[args.len()..] {
+            match self.choice(arg) {
+                Some(choice) => return self.branch(values, inst, &args, &choice, 0),
+                None => args.push(values.get(arg)),
+            }
+        }
+        let types = inst.results.iter().map(|&result| values.source.ty(result));
+        self.builder.emit(inst.op.clone(), &args, types, Vec::new())
+    }
+
+    /// Goes on with the candidate that is chosen, given that it is none before `first`.
+    fn branch(
         &mut self,
         values: &Substitution,
         inst: &Inst,
-        position: usize,
+        args: &[Value],
         choice: &Choice<Value>,
         first: usize,
     ) -> Vec<Value> {
@@ -136,17 +150,15 @@ impl Expander<'_> {
         builder.open();
         let mut view = choice.candidates[first];
         let depth =
-            builder.ty(view).axes().len() - values.source.ty(inst.args[position]).axes().len();
+            builder.ty(view).axes().len() - values.source.ty(inst.args[args.len()]).axes().len();
         for &index in &choice.indices[choice.indices.len() - depth..] {
             view = builder.index(view, index);
         }
         for &overlay in &choice.overlays {
             view = builder.lookup(overlay, view);
         }
-        let arg = |(k, &arg): (usize, &Value)| if k == position { view } else { values.get(arg) };
-        let args: Vec<Value> = inst.args.iter().enumerate().map(arg).collect();
-        let types = inst.results.iter().map(|&result| values.source.ty(result));
-        let results = builder.emit(inst.op.clone(), &args, types, Vec::new());
+        let results = self.access(values, inst, [args, &[view]].concat());
+        let builder = &mut self.builder;
         let then = builder.close(Vec::new(), results);
         if is_last {
             builder.append(then.insts);
@@ -154,7 +166,7 @@ impl Expander<'_> {
         }
         let is_chosen = builder.math(Operator::Eq, &[choice.selector, (first as i32).into()]);
         builder.open();
-        let results = self.access(values, inst, position, choice, first + 1);
+        let results = self.branch(values, inst, args, choice, first + 1);
         let otherwise = self.builder.close(Vec::new(), results);
         self.builder.branch(is_chosen, then, otherwise)
     }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{Block, Builder, Function, Inst, Module, Op, Order, Roots, Substitution, Value, Var};
+use crate::{Block, Builder, Function, Inst, Module, Op, Roots, Substitution, Value, Var};
 
 pub(super) fn run(module: &Module, function: Function) -> Function {
     let mut has_copies = false;
@@ -106,21 +106,9 @@ impl Expander {
             }
             (Op::Copy, &[to, from]) => {
                 self.builder.at = inst.at;
-                copy_cells(&mut self.builder, values.get(to), values.get(from));
+                self.builder.copy_cells(values.get(to), values.get(from));
             }
             _ => values.copy_with(self, |pass| &mut pass.builder, inst, Self::inst),
         }
-    }
-}
-
-fn copy_cells(builder: &mut Builder, to: Value, from: Value) {
-    if let Some(&Some(length)) = builder.ty(to).axes().first() {
-        builder.for_each(Order::Up, (length as i32).into(), |builder, index| {
-            let (to, from) = (builder.index(to, index), builder.index(from, index));
-            copy_cells(builder, to, from);
-        });
-    } else {
-        let value = builder.load(from);
-        builder.store(to, value);
     }
 }

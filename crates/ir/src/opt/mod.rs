@@ -4,12 +4,15 @@
 mod algebra;
 mod cancel;
 mod choices;
+mod continuation;
 mod copies;
 mod dead_code;
+mod facts;
 mod loops;
 mod outline;
 mod promote;
 mod simplify;
+mod unroll;
 
 use crate::{FuncId, Function, Module, Op, verify};
 
@@ -72,15 +75,19 @@ pub fn optimize(module: &Module, mut function: Function) -> Function {
 }
 
 /// Optimises `function` and adds it to `module`, in pieces if it is very long.
-pub fn add_optimized(module: &mut Module, function: Function) -> FuncId {
+pub fn add_optimized(module: &mut Module, mut function: Function) -> FuncId {
+    let rules = function.rules.take();
     let function = choices::run(module, function);
     let function = optimize(module, function);
-    let function = outline::run(module, function);
+    let function = Function {
+        rules,
+        ..outline::run(module, function)
+    };
     debug_assert_eq!(verify(module, &function), Ok(()), "after outlining");
     module.add(function)
 }
 
-const MOST_ROUNDS: usize = 3;
+const MOST_ROUNDS: usize = 4;
 
 /// How many loops and how many locals in memory there are.
 fn regions(function: &Function) -> (usize, usize) {

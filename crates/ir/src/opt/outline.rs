@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::{Block, Builder, Function, Inst, Module, Op, Substitution, Value, Var};
+use crate::{Block, Function, Inst, Module, Op, Value, Var};
 
 const LONGEST_BLOCK: usize = 3000;
 /// Too large to be inlined again.
@@ -22,7 +22,8 @@ pub(super) fn run(module: &mut Module, mut function: Function) -> Function {
 fn cut(module: &mut Module, function: &Function, block: &mut Block) {
     let (mut pieces, mut size) = (Vec::<Block>::new(), PIECE);
     for inst in std::mem::take(&mut block.insts) {
-        if size >= PIECE {
+        // A local is made ahead of its piece, so its lengths must come from earlier ones.
+        if size >= PIECE || inst.op == Op::Alloc && !inst.args.is_empty() {
             pieces.push(Block::default());
             size = 0;
         }
@@ -66,19 +67,13 @@ fn call(
     let mut insts: Vec<Inst> = piece.insts.extract_if(.., outlives).collect();
     let is_result = |var: &Var| used_later.contains(var) && function.ty(*var).scalar().is_some();
     let results: Vec<Var> = piece.defined().filter(is_result).collect();
-    let inputs = Vec::from_iter(piece.captured());
+    piece.yields = results.iter().copied().map(Value::Var).collect();
+    let (callee, inputs) = function.extract(&piece, format!("{}.part", function.name));
+    let lengths = insts.iter().flat_map(|alloc| &alloc.args);
+    used_later.extend(lengths.filter_map(|length| length.var()));
     used_later.extend(&inputs);
-
-    let (mut builder, mut values) = (Builder::default(), Substitution::new(function));
-    let params = values.rename(&mut builder, &inputs);
-    piece
-        .insts
-        .iter()
-        .for_each(|inst| values.copy(&mut builder, inst));
-    let yields = results.iter().map(|&result| values.get(result)).collect();
-    let name = format!("{}.part", function.name);
     insts.push(Inst {
-        op: Op::Call(module.add(builder.finish(name, params, yields))),
+        op: Op::Call(module.add(callee)),
         args: inputs.into_iter().map(Value::Var).collect(),
         results: results.into(),
         blocks: Vec::new(),

@@ -31,6 +31,8 @@ pub(super) fn run(function: Function) -> Function {
 fn promotable_views(function: &Function) -> FxHashMap<Var, Cell> {
     let roots = Roots::of(function);
     let mut views: FxHashMap<Var, Cell> = FxHashMap::default();
+    let mut shapes: FxHashMap<Var, Vec<Value>> = FxHashMap::default();
+    let mut may_change = vec![false; function.vars.len()];
     let mut escapes = vec![false; function.vars.len()];
     function.body.walk(&mut |inst| {
         let first = inst.args.first().and_then(|arg| arg.var());
@@ -38,16 +40,23 @@ fn promotable_views(function: &Function) -> FxHashMap<Var, Cell> {
         match (&inst.op, first) {
             (Op::Alloc, _) if matches!(function.ty(inst.results[0]), Type::Buffer(..)) => {
                 views.insert(inst.results[0], (inst.results[0], 0));
+                shapes.insert(
+                    inst.results[0],
+                    function.ty(inst.results[0]).lengths(&inst.args).collect(),
+                );
             }
             (Op::Index, Some(buffer)) => {
                 if let Some(&(root, row)) = views.get(&buffer)
-                    && let Some(length) = function.ty(buffer).axes()[0]
-                    && let Some(index) = inst.args[1].int().filter(|&i| (i as u32) < length)
+                    && let Some(length) = shapes[&root]
+                        .iter()
+                        .nth_back(function.ty(buffer).axes().len() - 1)
+                    && let Some(length) = length.int()
+                    && let Some(index) = inst.args[1].int().filter(|i| (0..length).contains(i))
+                    && let Some(start) = row
+                        .checked_mul(length as u64)
+                        .filter(|&start| start < 1 << 48)
                 {
-                    views.insert(
-                        inst.results[0],
-                        (root, row * u64::from(length) + index as u64),
-                    );
+                    views.insert(inst.results[0], (root, start + index as u64));
                     escaping = &[];
                 }
             }
@@ -63,11 +72,23 @@ fn promotable_views(function: &Function) -> FxHashMap<Var, Cell> {
             }),
             _ => {}
         }
+        if !matches!(inst.op, Op::Index | Op::Load) {
+            for var in inst.args.iter().filter_map(|arg| arg.var()) {
+                may_change[roots.root(var).index()] = true;
+            }
+        }
         for var in escaping.iter().filter_map(|arg| arg.var()) {
             escapes[roots.root(var).index()] = true;
         }
     });
     views.retain(|_, (root, _)| !escapes[root.index()]);
+    // All the cells of a local that is never written are one, whatever their indices.
+    for view in (0..function.vars.len() as u32).map(Var) {
+        let root = roots.root(view);
+        if shapes.contains_key(&root) && !may_change[root.index()] {
+            views.insert(view, (root, 0));
+        }
+    }
     views
 }
 

@@ -3,19 +3,20 @@
 use rustc_hash::FxHashMap;
 
 use super::algebra::{self, Algebra, Operands};
+use super::continuation::Continuation;
+use super::facts::{Facts, Range};
+use super::unroll;
 use crate::{
-    Block, Builder, Cost, FuncId, Function, Inst, Module, Op, Operator, Order, Roots, ScalarType,
-    Substitution, Value, Var,
+    Block, Builder, Cost, FuncId, Function, Inst, Module, Op, Operator, Order, Position, Roots,
+    ScalarType, Substitution, Type, Value, Var,
 };
 
-/// A callee this small is no larger than its call.
-const ALWAYS_INLINED: usize = 10;
+/// A callee that does this little, as most of those on vectors do, is inlined however often.
+const ALWAYS_INLINED: usize = 40;
 /// Inlining stops at this size, so the program grows by at most a constant factor.
 const LARGEST_INLINED: usize = 400;
 /// How much any function may grow by inlining, beyond twice its own size.
 const INLINING_ALLOWANCE: usize = 4000;
-const MOST_UNROLLED_TRIPS: i32 = 9;
-const LARGEST_UNROLLED: usize = 200;
 /// Arms with up to this many trivial operations are both evaluated.
 const MOST_SPECULATED: usize = 6;
 
@@ -24,19 +25,27 @@ pub(super) fn run(module: &Module, function: &Function, inlines: bool) -> Functi
         module,
         builder: Builder::default(),
         allowance: inlines.then(|| INLINING_ALLOWANCE + 2 * function.body.size()),
-        facts: Vec::new(),
+        facts: Facts::default(),
+        memory: FxHashMap::default(),
+        in_parallel: false,
         available: FxHashMap::default(),
         scope: Vec::new(),
         versions: FxHashMap::default(),
     };
-    let mut source = Source::new(function);
+    let mut source = Source::new(function, Position::CALLER);
     let params = source
         .values
         .rename(&mut pass.builder, &function.body.params);
     let mut first_of_class = FxHashMap::default();
     for (&old, &new) in function.body.params.iter().zip(&params) {
         let class = *first_of_class.entry(source.roots.class(old)).or_insert(new);
-        pass.learn(new.into(), Fact::Class(class));
+        pass.memory.insert(
+            new.into(),
+            Memory {
+                class,
+                lengths: None,
+            },
+        );
     }
     let yields = pass.splice(&mut source, &function.body, false);
     source.values.finish(pass.builder, params, yields)
@@ -46,25 +55,26 @@ pub(super) fn run(module: &Module, function: &Function, inlines: bool) -> Functi
 struct Source<'f> {
     values: Substitution<'f>,
     roots: Roots,
+    /// Where it is called.
+    caller: Position,
 }
 
 impl<'f> Source<'f> {
-    fn new(function: &'f Function) -> Self {
+    fn new(function: &'f Function, caller: Position) -> Self {
         Source {
             values: Substitution::new(function),
             roots: Roots::of(function),
+            caller,
         }
     }
 }
 
 #[derive(Clone)]
-enum Fact {
-    None,
-    Math(Operator, Operands),
-    /// Memory that may overlap only that of the same class.
-    Class(Var),
-    /// The trip number of a loop with that many trips.
-    Below(Value),
+struct Memory {
+    /// It may overlap only memory of the same class.
+    class: Var,
+    /// Those of all its axes, if it is a view of a local.
+    lengths: Option<Operands>,
 }
 
 /// An operation, and for a load the version of the memory that it reads.
@@ -75,7 +85,9 @@ struct Simplifier<'m> {
     builder: Builder,
     /// How much inlining may still add; `None` if this run does not inline.
     allowance: Option<usize>,
-    facts: Vec<Fact>,
+    facts: Facts,
+    memory: FxHashMap<Value, Memory>,
+    in_parallel: bool,
     available: FxHashMap<Expression, Value>,
     /// What was made available, in order, to be forgotten at the end of its block.
     scope: Vec<Expression>,
@@ -84,10 +96,12 @@ struct Simplifier<'m> {
 
 impl Algebra for Simplifier<'_> {
     fn definition(&self, value: Value) -> Option<(Operator, Operands)> {
-        match self.fact(value) {
-            Fact::Math(operator, args) => Some((*operator, args.clone())),
-            _ => None,
-        }
+        let (operator, args) = self.facts.definition(value)?;
+        Some((operator, args.clone()))
+    }
+
+    fn is_count(&self, value: Value) -> bool {
+        self.facts.is_count(value)
     }
 
     fn type_of(&self, value: Value) -> ScalarType {
@@ -97,29 +111,29 @@ impl Algebra for Simplifier<'_> {
     fn math(&mut self, operator: Operator, args: &[Value]) -> Value {
         let args = algebra::ordered(operator, args);
         let ty = self.builder.math_type(operator, &args);
-        algebra::reduce(self, operator, &args, ty).unwrap_or_else(|| {
+        if ty == ScalarType::Bool
+            && let [x, y] = args[..]
+            && self.type_of(x) == ScalarType::I32
+            && let Some(holds) = self.facts.compare(operator, x, y)
+        {
+            return holds.into();
+        }
+        let value = algebra::reduce(self, operator, &args, ty).unwrap_or_else(|| {
             let expression = (Op::Math(operator), args.clone(), 0);
             let value = self.reuse(expression, |builder| builder.math(operator, &args));
-            self.learn(value, Fact::Math(operator, args));
+            if let Some(var) = value
+                .var()
+                .filter(|_| self.facts.definition(value).is_none())
+            {
+                self.facts.define(var, operator, args, ty);
+            }
             value
-        })
+        });
+        self.facts.resolve(value)
     }
 }
 
 impl Simplifier<'_> {
-    fn fact(&self, value: Value) -> &Fact {
-        let known = value.var().and_then(|var| self.facts.get(var.index()));
-        known.unwrap_or(&Fact::None)
-    }
-
-    fn learn(&mut self, value: Value, fact: Fact) {
-        let Some(var) = value.var() else { return };
-        if self.facts.len() <= var.index() {
-            self.facts.resize(var.index() + 1, Fact::None);
-        }
-        self.facts[var.index()] = fact;
-    }
-
     fn reuse(&mut self, expression: Expression, emit: impl FnOnce(&mut Builder) -> Value) -> Value {
         *self
             .available
@@ -131,10 +145,11 @@ impl Simplifier<'_> {
     }
 
     fn load_of(&self, cell: Value) -> Expression {
-        let version = match self.fact(cell) {
-            Fact::Class(class) => self.versions.get(class).copied(),
-            _ => None,
-        };
+        let version = self
+            .memory
+            .get(&cell)
+            .and_then(|memory| self.versions.get(&memory.class))
+            .copied();
         (
             Op::Load,
             Operands::from_slice(&[cell]),
@@ -147,9 +162,9 @@ impl Simplifier<'_> {
         for (view, access) in self.module.accesses(inst) {
             if access.writes()
                 && let Some(root) = source.values.try_get(source.roots.root(view))
-                && let Fact::Class(class) = *self.fact(root)
+                && let Some(memory) = self.memory.get(&root)
             {
-                *self.versions.entry(class).or_default() += 1;
+                *self.versions.entry(memory.class).or_default() += 1;
             }
         }
     }
@@ -157,8 +172,9 @@ impl Simplifier<'_> {
     /// Emits the instructions of `block` into the open one, and gives what it yields.
     fn splice(&mut self, source: &mut Source, block: &Block, is_parallel: bool) -> Vec<Value> {
         for inst in &block.insts {
-            self.builder.at = inst.at;
-            let args: Operands = source.values.all(&inst.args);
+            self.builder.at = inst.at.or(source.caller);
+            let known = |&arg: &Value| self.facts.resolve(source.values.get(arg));
+            let args: Operands = inst.args.iter().map(known).collect();
             if let Some(value) = self.pure(source, inst, &args) {
                 source.values.bind(inst.results[0], value);
             } else {
@@ -169,13 +185,31 @@ impl Simplifier<'_> {
         source.values.all(&block.yields)
     }
 
-    fn nested(&mut self, source: &mut Source, block: &Block, is_parallel: bool) -> Block {
-        let outer = self.scope.len();
+    /// Makes a block, in which what `enter` tells the facts holds.
+    fn nested(
+        &mut self,
+        source: &mut Source,
+        block: &Block,
+        is_parallel: bool,
+        enter: impl FnOnce(&mut Self, &Source),
+    ) -> Block {
+        let (outer, mark, at) = (self.scope.len(), self.facts.mark(), self.builder.at);
+        let in_parallel = self.in_parallel;
+        self.in_parallel |= is_parallel;
         self.builder.open();
-        let yields = self.splice(source, block, is_parallel);
+        enter(self, source);
+        let mut yields = self.splice(source, block, is_parallel);
+        for value in yields
+            .iter_mut()
+            .filter(|value| self.builder.ty(**value) == Type::BOOL)
+        {
+            *value = self.facts.resolve(*value);
+        }
         for expression in self.scope.drain(outer..) {
             self.available.remove(&expression);
         }
+        self.facts.forget(mark);
+        (self.in_parallel, self.builder.at) = (in_parallel, at);
         self.builder.close(Vec::new(), yields)
     }
 
@@ -183,6 +217,9 @@ impl Simplifier<'_> {
         let expression = match inst.op {
             Op::Math(operator) => return Some(self.math(operator, args)),
             Op::Load => self.load_of(args[0]),
+            Op::Length(axis) if let Some(length) = self.length(args[0], axis as usize) => {
+                return Some(length);
+            }
             Op::Index | Op::Lookup | Op::Length(_) => (inst.op.clone(), args.clone(), 0),
             _ => return None,
         };
@@ -191,10 +228,46 @@ impl Simplifier<'_> {
         let value = self.reuse(expression, |builder| {
             builder.value(inst.op.clone(), args, ty)
         });
-        if is_view {
-            self.learn(value, self.fact(args[0]).clone());
+        if is_view && let Some(mut memory) = self.memory.get(&args[0]).cloned() {
+            memory.lengths = memory
+                .lengths
+                .map(|outer| outer.into_iter().skip(1).collect());
+            self.memory.insert(value, memory);
         }
         Some(value)
+    }
+
+    fn length(&self, view: Value, axis: usize) -> Option<Value> {
+        match self.builder.ty(view).axes()[axis] {
+            Some(fixed) => Some((fixed as i32).into()),
+            None => Some(self.memory.get(&view)?.lengths.as_ref()?[axis]),
+        }
+    }
+
+    fn assume(&mut self, condition: Value, holds: bool) {
+        self.facts.assume(condition, holds, &|value| {
+            self.builder.ty(value) == Type::I32
+        });
+    }
+
+    fn check(&mut self, op: &Op, args: &Operands) {
+        let holds = match op {
+            Op::Check => self.facts.is_below(args[0], args[1]),
+            _ => args[0] == true.into(),
+        };
+        if holds {
+            return;
+        }
+        self.reuse((op.clone(), args.clone(), 0), |builder| {
+            builder.effect(op.clone(), args);
+            true.into()
+        });
+        match op {
+            Op::Check => self.facts.checked(args[0], args[1]),
+            _ => self
+                .facts
+                .assert(args[0], &|value| self.builder.ty(value) == Type::I32),
+        }
     }
 
     fn impure(
@@ -206,25 +279,20 @@ impl Simplifier<'_> {
     ) -> Vec<Value> {
         match inst.op {
             Op::If => return self.branch(source, inst, args[0]),
-            Op::Checkpoint => return self.splice(source, &inst.blocks[0], is_parallel),
+            Op::Checkpoint => {
+                let body = self.nested(source, &inst.blocks[0], false, |_, _| {});
+                let types = inst.results.iter().map(|&r| source.values.source.ty(r));
+                return self.builder.emit(Op::Checkpoint, &[], types, vec![body]);
+            }
             Op::While | Op::For(_) => return self.repeat(source, inst, args),
             Op::Call(callee) if self.inlines(callee, is_parallel) => {
                 let callee = &self.module[callee];
-                let mut inlined = Source::new(callee);
+                let mut inlined = Source::new(callee, self.builder.at);
                 inlined.values.bind_all(&callee.body.params, args);
                 return self.splice(&mut inlined, &callee.body, false);
             }
             Op::Check | Op::Assert(_) => {
-                let holds = match inst.op {
-                    Op::Check => self.is_below(args[0], args[1]),
-                    _ => args[0] == true.into(),
-                };
-                if !holds {
-                    self.reuse((inst.op.clone(), args.clone(), 0), |builder| {
-                        builder.effect(inst.op.clone(), args);
-                        true.into()
-                    });
-                }
+                self.check(&inst.op, args);
                 return Vec::new();
             }
             _ => {}
@@ -233,20 +301,22 @@ impl Simplifier<'_> {
         let results = self.builder.emit(inst.op.clone(), args, types, Vec::new());
         self.clobber(source, inst);
         match (&inst.op, &results[..]) {
-            (Op::Alloc, &[Value::Var(root)]) => self.learn(root.into(), Fact::Class(root)),
+            (Op::Alloc, &[Value::Var(root)]) => {
+                args.iter()
+                    .for_each(|&length| self.facts.narrow(length, Range::COUNT));
+                let lengths = Some(self.builder.ty(root).lengths(args).collect());
+                self.memory.insert(
+                    root.into(),
+                    Memory {
+                        class: root,
+                        lengths,
+                    },
+                );
+            }
             (Op::Store, _) => _ = self.reuse(self.load_of(args[0]), |_| args[1]),
             _ => {}
         }
         results
-    }
-
-    fn is_below(&self, index: Value, length: Value) -> bool {
-        let unsigned = |value: Value| value.int().map(|n| n as u32);
-        match (self.fact(index), unsigned(length)) {
-            (&Fact::Below(trips), Some(length)) => unsigned(trips).is_some_and(|n| n <= length),
-            (_, Some(length)) => unsigned(index).is_some_and(|index| index < length),
-            _ => false,
-        }
     }
 
     /// A kernel's body is always inlined in its loop, where the vectoriser sees most.
@@ -254,8 +324,13 @@ impl Simplifier<'_> {
         let Some(allowance) = &mut self.allowance else {
             return false;
         };
-        let size = self.module.effects(callee).size;
-        if is_parallel || self.module[callee].called_once || size <= ALWAYS_INLINED {
+        let (function, effects) = (&self.module[callee], self.module.effects(callee));
+        if function.rules.is_some() {
+            return false;
+        }
+        let size = effects.size;
+        let is_small = effects.work <= ALWAYS_INLINED && size <= LARGEST_INLINED;
+        if is_parallel || function.called_once || effects.blames_caller || is_small {
             return true;
         }
         let fits = size <= LARGEST_INLINED.min(*allowance);
@@ -270,8 +345,11 @@ impl Simplifier<'_> {
             let taken = &inst.blocks[usize::from(condition == false.into())];
             return self.splice(source, taken, false);
         }
-        let [mut then, mut otherwise] = [0, 1].map(|k| self.nested(source, &inst.blocks[k], false));
-        self.builder.at = inst.at;
+        let [mut then, mut otherwise] = [0, 1].map(|k| {
+            self.nested(source, &inst.blocks[k], false, |pass, _| {
+                pass.assume(condition, k == 0)
+            })
+        });
         let pairs: Vec<_> = then
             .yields
             .drain(..)
@@ -285,10 +363,38 @@ impl Simplifier<'_> {
             let select = |(yes, no)| self.math(Operator::Select, &[condition, yes, no]);
             return pairs.into_iter().map(select).collect();
         }
-        (then.yields, otherwise.yields) = pairs.iter().copied().filter(|(a, b)| a != b).unzip();
+        // A flag that the arms set to constants is a function of the condition alone.
+        let is_flag = |value: Value| value == true.into() || value == false.into();
+        let is_plain = |&(yes, no): &(Value, Value)| yes == no || is_flag(yes) && is_flag(no);
+        (then.yields, otherwise.yields) =
+            pairs.iter().copied().filter(|pair| !is_plain(pair)).unzip();
         let mut results = self.builder.branch(condition, then, otherwise).into_iter();
-        let merged = |(a, b)| if a == b { Some(a) } else { results.next() };
+        let merged = |pair: (Value, Value)| match is_plain(&pair) {
+            true => Some(self.math(Operator::Select, &[condition, pair.0, pair.1])),
+            false => results.next(),
+        };
         pairs.into_iter().filter_map(merged).collect()
+    }
+
+    /// What holds both on entry and on going round again holds on every trip.
+    fn enter_while(&mut self, source: &Source, inst: &Inst, enters: Value) {
+        self.assume(enters, true);
+        let (body, values) = (&inst.blocks[0], &source.values);
+        let again = Continuation::of(body);
+        for carried in inst.carried() {
+            let first = self.facts.resolve(values.get(carried.first));
+            let is_kept =
+                |&&(value, holds): &&(Value, bool)| value == carried.next && first == holds.into();
+            if let Some(&(_, holds)) = again.truths.iter().find(is_kept) {
+                self.assume(values.get(carried.param), holds);
+            }
+        }
+        if let Some(bound) = again.bound.map(|bound| values.get(bound))
+            && self.facts.compare(Operator::Lt, 0.into(), bound) == Some(true)
+            && let Value::Var(trip) = values.get(body.params[0])
+        {
+            self.facts.count(trip, bound);
+        }
     }
 
     fn repeat(&mut self, source: &mut Source, inst: &Inst, args: &[Value]) -> Vec<Value> {
@@ -297,7 +403,7 @@ impl Simplifier<'_> {
             return [&[0.into()], &args[1..]].concat();
         }
         if let (Op::For(order), Some(trips)) = (&inst.op, args[0].int())
-            && unrolls(body, *order, trips)
+            && unroll::is_worthwhile(source.values.source, &source.roots, inst, trips)
         {
             let mut carried = args[1..].to_vec();
             for trip in order.trips(trips as u32) {
@@ -310,9 +416,6 @@ impl Simplifier<'_> {
 
         body.walk(&mut |inner| self.clobber(source, inner));
         let mut params = source.values.rename(&mut self.builder, &body.params[..1]);
-        if inst.op != Op::While {
-            self.learn(params[0].into(), Fact::Below(args[0]));
-        }
         let mut varies = vec![true; inst.lead()];
         let mut new_args = vec![args[0]];
         for (carried, &first) in inst.carried().zip(&args[1..]) {
@@ -325,26 +428,25 @@ impl Simplifier<'_> {
                 source.values.bind(carried.param, first);
             }
         }
-        let mut body = self.nested(source, body, inst.op == Op::For(Order::Parallel));
+        let op = match inst.op {
+            Op::For(Order::Parallel) if self.in_parallel => Op::For(Order::Up),
+            _ => inst.op.clone(),
+        };
+        let mut body = self.nested(
+            source,
+            body,
+            op == Op::For(Order::Parallel),
+            |pass, source| match op {
+                Op::While => pass.enter_while(source, inst, args[0]),
+                _ => pass.facts.count(params[0], args[0]),
+            },
+        );
         let mut kept = varies.iter();
         body.yields.retain(|_| kept.next() == Some(&true));
         body.params = params;
-        self.builder.at = inst.at;
-        let mut results = self
-            .builder
-            .repeat(inst.op.clone(), &new_args, body)
-            .into_iter();
+        let mut results = self.builder.repeat(op, &new_args, body).into_iter();
         let firsts = &args[1 - inst.lead()..];
         let result = |(&varies, &first)| if varies { results.next() } else { Some(first) };
         varies.iter().zip(firsts).filter_map(result).collect()
     }
-}
-
-fn unrolls(body: &Block, order: Order, trips: i32) -> bool {
-    if order == Order::Parallel || !(0..=MOST_UNROLLED_TRIPS).contains(&trips) {
-        return false;
-    }
-    let mut is_flat = true;
-    body.walk(&mut |inst| is_flat &= !inst.is_loop() && !matches!(inst.op, Op::Call(_)));
-    trips <= 1 || is_flat && trips as usize * body.size() <= LARGEST_UNROLLED
 }

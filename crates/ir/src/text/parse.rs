@@ -19,6 +19,7 @@ pub fn parse(text: &str) -> Result<Module, String> {
         builder: Builder::default(),
         names: FxHashMap::default(),
         unique: Vec::new(),
+        dense: Vec::new(),
     };
     while parser.skip_blank_lines() != END {
         parser.function()?;
@@ -103,6 +104,7 @@ struct Parser<'t> {
     builder: Builder,
     names: FxHashMap<&'t str, Var>,
     unique: Vec<Var>,
+    dense: Vec<Var>,
 }
 
 impl<'t> Parser<'t> {
@@ -157,6 +159,7 @@ impl<'t> Parser<'t> {
         builder.append(body.insts);
         let mut function = builder.finish(name, body.params, body.yields);
         function.unique = std::mem::take(&mut self.unique);
+        function.dense = std::mem::take(&mut self.dense);
         if self.eat("rules") {
             function.rules = Some(Rules {
                 roles: self.roles(function.body.params.len())?,
@@ -192,10 +195,11 @@ impl<'t> Parser<'t> {
     fn declaration(&mut self) -> Result<Var, String> {
         let name = self.next();
         self.expect(":")?;
-        let is_unique = self.eat("unique");
+        let (is_unique, is_dense) = (self.eat("unique"), self.eat("dense"));
         let ty = self.ty()?;
         let var = self.builder.var(ty);
         self.unique.extend(is_unique.then_some(var));
+        self.dense.extend(is_dense.then_some(var));
         self.names.insert(name, var);
         Ok(var)
     }
@@ -312,7 +316,11 @@ impl<'t> Parser<'t> {
         while ["(", "{"].contains(&self.peek(0)) {
             blocks.push(self.block()?);
         }
-        self.builder.at = Position::default();
+        self.builder.at = Position {
+            file: 0,
+            line: 1,
+            column: 1,
+        };
         if self.eat("@") {
             self.builder.at.line = self.number()?;
             self.expect(":")?;

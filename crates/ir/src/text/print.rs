@@ -90,13 +90,11 @@ impl Printer<'_> {
 
     fn declarations(&mut self, vars: &[Var]) -> String {
         list(vars.iter().map(|&var| {
-            let unique = if self.function.unique.contains(&var) {
-                "unique "
-            } else {
-                ""
-            };
+            let mark = |marked: &[Var], word| if marked.contains(&var) { word } else { "" };
+            let unique = mark(&self.function.unique, "unique ");
+            let dense = mark(&self.function.dense, "dense ");
             format!(
-                "{}: {unique}{}",
+                "{}: {unique}{dense}{}",
                 self.value(var.into()),
                 self.function.ty(var)
             )

@@ -1,16 +1,10 @@
-//! What derivatives look like, above all what they store. Their values are in `tests/conformance`.
+//! What derivatives look like, above all what they store.
 
 use expect_test::{Expect, expect};
+use ladera_ir::Scalar;
 use ladera_ir::interp::{self, Argument};
-use ladera_ir::{FuncId, Module, Scalar};
 
-/// Resolves the last function.
-fn resolve(text: &str) -> (Module, FuncId) {
-    let source = ladera_ir::parse(text).unwrap();
-    let (module, entries) = ladera_ad::resolve(&source, &[source.ids().next_back().unwrap()]);
-    assert_eq!(ladera_ir::verify_module(&module), Ok(()));
-    (module, entries[0])
-}
+use crate::support::resolve;
 
 fn check(text: &str, expected: Expect) {
     let (module, function) = resolve(text);
