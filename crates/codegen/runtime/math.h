@@ -12,6 +12,9 @@
 LM_INLINE lm_vf32 lm_magnitude(lm_vf32 x) { return (lm_vf32)((lm_vi32)x & INT32_MAX); }
 LM_INLINE lm_vf32 lm_zero_where(lm_vbool m, lm_vf32 x) { return (lm_vf32)((lm_vi32)x & ~m); }
 
+/* An odd function of x, given its value y at the magnitude of x. */
+LM_INLINE lm_vf32 lm_odd(lm_vf32 x, lm_vf32 y) { return (lm_vf32)((lm_vi32)y ^ ((lm_vi32)x & INT32_MIN)); }
+
 /* Up to here an angle has fewer than 2^13 quarter turns, whose products with 11 bits are exact. */
 #define LM_LARGEST_REDUCED_ANGLE 12800.0f
 
@@ -36,7 +39,7 @@ lm_vf32 lm_huge_angles(lm_vf32 y, lm_vf32 x, lm_vbool huge, _Bool is_cosine) {
 
 LM_INLINE lm_vf32 lm_sine_or_cosine(lm_vf32 x, _Bool is_cosine) {
     lm_vf32 angle = lm_magnitude(x), y = lm_turned_sine(angle, is_cosine);
-    if (!is_cosine) y = (lm_vf32)((lm_vi32)y ^ ((lm_vi32)x & INT32_MIN));
+    if (!is_cosine) y = lm_odd(x, y);
     lm_vbool huge = (angle > LM_LARGEST_REDUCED_ANGLE) & (angle < LM_INFINITY);
     return LM_UNLIKELY(lm_any(huge)) ? lm_huge_angles(y, x, huge, is_cosine) : y;
 }
@@ -50,17 +53,59 @@ LM_INLINE lm_vf32 lm_times_power_of_two(lm_vf32 x, lm_vf32 rounded) {
     return x * (lm_vf32)(first << 23) * (lm_vf32)((both - first) << 23);
 }
 
-LM_INLINE lm_vf32 lm_vexp_f32(lm_vf32 x) {
-    /* Lanes that vanish compute exp(0) instead, since an underflow is slow on some CPUs. */
-    lm_vbool vanishes = x < -104.0f;
-    x = lm_select_f32(x > 89.0f, lm_splat_f32(89.0f), lm_zero_where(vanishes, x));
+/* exp(x) as (1 + excess) * 2^k, with `rounded` being k + LM_ROUNDER. */
+typedef struct {
+    lm_vf32 excess, rounded;
+} lm_split_power;
+
+LM_INLINE lm_split_power lm_split_exp(lm_vf32 x) {
     lm_vf32 rounded = x * 1.442695f + LM_ROUNDER, k = rounded - LM_ROUNDER;
     lm_vf32 r = x - k * 0x1.62e4p-1f - k * 0x1.7f7d1cp-20f;
     /* |r| <= log(2) / 2 */
     lm_vf32 z = r * r;
     lm_vf32 tail = (0.49999994f + r * 0.16666521f)
                  + z * ((0.041668277f + r * 0.008368687f) + z * 0.0013819826f);
-    return lm_zero_where(vanishes, lm_times_power_of_two(1.0f + (r + z * tail), rounded));
+    return (lm_split_power){r + z * tail, rounded};
+}
+
+LM_INLINE lm_vf32 lm_at_most(lm_vf32 x, float most) { return lm_select_f32(x > most, lm_splat_f32(most), x); }
+
+LM_INLINE lm_vf32 lm_vexp_f32(lm_vf32 x) {
+    /* Lanes that vanish compute exp(0) instead, since an underflow is slow on some CPUs. */
+    lm_vbool vanishes = x < -104.0f;
+    lm_split_power power = lm_split_exp(lm_at_most(lm_zero_where(vanishes, x), 89.0f));
+    return lm_zero_where(vanishes, lm_times_power_of_two(1.0f + power.excess, power.rounded));
+}
+
+/* (exp(x) - 1) / 4 for x >= -80. The quarter stays finite for as long as sinh and cosh do. */
+LM_INLINE lm_vf32 lm_quarter_expm1(lm_vf32 x) {
+    lm_split_power power = lm_split_exp(lm_at_most(x, 89.5f));
+    lm_vf32 scale = (lm_vf32)(((lm_vu32)power.rounded + (127 - 2)) << 23);
+    return scale * power.excess + (scale - 0.25f);
+}
+
+/* The value y of a function that is the identity near 0, put right there: y may have underflowed. */
+LM_INLINE lm_vf32 lm_identity_near_zero(lm_vf32 x, lm_vf32 y) {
+    return lm_select_f32(lm_magnitude(x) < 0x1p-25f, x, y);
+}
+
+LM_INLINE lm_vf32 lm_vexpm1_f32(lm_vf32 x) {
+    return lm_identity_near_zero(x, 4.0f * lm_quarter_expm1(-lm_at_most(-x, 20.0f)));
+}
+
+LM_INLINE lm_vf32 lm_vsinh_f32(lm_vf32 x) {
+    lm_vf32 q = lm_quarter_expm1(lm_magnitude(x));
+    return lm_identity_near_zero(x, lm_odd(x, 2.0f * q + 0.5f * (q / (q + 0.25f))));
+}
+
+LM_INLINE lm_vf32 lm_vcosh_f32(lm_vf32 x) {
+    lm_vf32 half = 2.0f * lm_quarter_expm1(lm_magnitude(x)) + 0.5f;
+    return half + 0.25f / half;
+}
+
+LM_INLINE lm_vf32 lm_vtanh_f32(lm_vf32 x) {
+    lm_vf32 q = lm_quarter_expm1(2.0f * lm_magnitude(x));
+    return lm_identity_near_zero(x, lm_odd(x, q / (q + 0.5f)));
 }
 
 /* A positive, finite float as mantissa * 2^exponent, the mantissa in [sqrt(1/2), sqrt(2)). */
@@ -91,6 +136,12 @@ LM_INLINE lm_vf32 lm_vlog_f32(lm_vf32 x) {
                  + z * ((-0.16570395f + f * 0.149165f) + z * (-0.14307174f + f * 0.08737681f)));
     lm_vf32 y = split.exponent * 0.6931472f + (f + z * tail);
     return lm_nan_where(x < 0, lm_log_at_ends(x, y));
+}
+
+/* The logarithm of the rounded sum, plus the first-order effect of that rounding. */
+LM_INLINE lm_vf32 lm_vlog1p_f32(lm_vf32 x) {
+    lm_vf32 sum = 1.0f + x, lost = (x - (sum - 1.0f)) / sum;
+    return lm_identity_near_zero(x, lm_vlog_f32(sum) + lm_zero_where(lost != lost, lost));
 }
 
 /* 2^(y log2 x) for x >= 0. Working in doubles also makes pow(3, 2) exactly 9. */
@@ -125,14 +176,35 @@ static __attribute__((const, unused)) lm_vf32 lm_vpow_f32(lm_vf32 x, lm_vf32 y) 
     return lm_select_f32(one, lm_splat_f32(1), power);
 }
 
-#define LM_LIBM_BY_LANE(name, parameters, ...)                                           \
-    static __attribute__((const, unused)) lm_vf64 lm_v##name##_f64 parameters {          \
-        for (int lane = 0; lane < LM_W; lane++) x[lane] = __builtin_##name(__VA_ARGS__); \
-        return x;                                                                        \
+#define LM_BY_LANE(T, name, function, parameters, ...)                                       \
+    static __attribute__((const, unused)) lm_v##T lm_v##name##_##T parameters {              \
+        for (int lane = 0; lane < LM_W; lane++) x[lane] = __builtin_##function(__VA_ARGS__); \
+        return x;                                                                            \
     }
-LM_LIBM_BY_LANE(sin, (lm_vf64 x), x[lane])
-LM_LIBM_BY_LANE(cos, (lm_vf64 x), x[lane])
-LM_LIBM_BY_LANE(exp, (lm_vf64 x), x[lane])
-LM_LIBM_BY_LANE(log, (lm_vf64 x), x[lane])
-LM_LIBM_BY_LANE(sqrt, (lm_vf64 x), x[lane])
-LM_LIBM_BY_LANE(pow, (lm_vf64 x, lm_vf64 y), x[lane], y[lane])
+#define LM_UNARY_BY_LANE(T, name, function) LM_BY_LANE(T, name, function, (lm_v##T x), x[lane])
+#define LM_BINARY_BY_LANE(T, name, function) LM_BY_LANE(T, name, function, (lm_v##T x, lm_v##T y), x[lane], y[lane])
+LM_UNARY_BY_LANE(f32, tan, tanf)
+LM_UNARY_BY_LANE(f32, asin, asinf)
+LM_UNARY_BY_LANE(f32, acos, acosf)
+LM_UNARY_BY_LANE(f32, atan, atanf)
+LM_UNARY_BY_LANE(f32, erf, erff)
+LM_BINARY_BY_LANE(f32, atan2, atan2f)
+LM_BINARY_BY_LANE(f32, rem, fmodf)
+LM_UNARY_BY_LANE(f64, sin, sin)
+LM_UNARY_BY_LANE(f64, cos, cos)
+LM_UNARY_BY_LANE(f64, tan, tan)
+LM_UNARY_BY_LANE(f64, asin, asin)
+LM_UNARY_BY_LANE(f64, acos, acos)
+LM_UNARY_BY_LANE(f64, atan, atan)
+LM_UNARY_BY_LANE(f64, sinh, sinh)
+LM_UNARY_BY_LANE(f64, cosh, cosh)
+LM_UNARY_BY_LANE(f64, tanh, tanh)
+LM_UNARY_BY_LANE(f64, exp, exp)
+LM_UNARY_BY_LANE(f64, expm1, expm1)
+LM_UNARY_BY_LANE(f64, log, log)
+LM_UNARY_BY_LANE(f64, log1p, log1p)
+LM_UNARY_BY_LANE(f64, sqrt, sqrt)
+LM_UNARY_BY_LANE(f64, erf, erf)
+LM_BINARY_BY_LANE(f64, pow, pow)
+LM_BINARY_BY_LANE(f64, atan2, atan2)
+LM_BINARY_BY_LANE(f64, rem, fmod)

@@ -90,6 +90,29 @@ LM_INLINE lm_vi32 lm_vdiv_i32(lm_vi32 a, lm_vi32 b) {
     return lm_select_i32(negates, lm_vneg_i32(a), __builtin_convertvector(quotient, lm_vi32));
 }
 
+LM_INLINE lm_vi32 lm_vrem_i32(lm_vi32 a, lm_vi32 b) {
+    return lm_vsub_i32(a, lm_vmul_i32(lm_vdiv_i32(a, b), b)) & (b != 0);
+}
+
+LM_INLINE lm_vi32 lm_vshl_i32(lm_vi32 a, lm_vi32 b) {
+    return (lm_vi32)((lm_vu32)a << (lm_vu32)(b & 31)) & ((lm_vu32)b < 32);
+}
+
+LM_INLINE lm_vi32 lm_vshr_i32(lm_vi32 a, lm_vi32 b) { return a >> ((b | ((lm_vu32)b > 31)) & 31); }
+
+/* From `whole` on, every number is an integer, so adding it rounds a smaller one. */
+#define LM_FLOOR(T, whole)                                                               \
+    LM_INLINE lm_v##T lm_vfloor_##T(lm_v##T x) {                                         \
+        lm_v##T zero = {0}, limit = lm_splat_##T(whole);                                 \
+        lm_v##T shift = lm_select_##T(lm_vlt_##T(x, zero), -limit, limit);               \
+        lm_v##T nearest = x + shift - shift;                                             \
+        lm_v##T below = lm_select_##T(lm_vlt_##T(x, nearest), nearest - 1, nearest);     \
+        lm_vbool is_small = lm_vlt_##T(x, limit) & lm_vlt_##T(-limit, x);                \
+        return lm_select_##T(is_small & lm_vne_##T(x, zero), below, x);                  \
+    }
+LM_FLOOR(f32, 0x1p23f)
+LM_FLOOR(f64, 0x1p52)
+
 /* a * b, but 0 where either is 0. Masking the factors lets the product fuse with a sum. */
 LM_INLINE lm_vf32 lm_vscale_f32(lm_vf32 a, lm_vf32 b) {
 #if LM_W == 16

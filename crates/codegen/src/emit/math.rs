@@ -39,7 +39,13 @@ impl Body<'_, '_> {
         if operator == Operator::Select && self.lanes.is_uniform(args[0]) {
             (operands[0], is_vector) = (self.held(args[0]), false);
         }
-        self.define(result, expression(operator, ty, is_vector, &operands));
+        let value = match (operator, args[args.len() - 1].int()) {
+            // C's own are defined here, and its compiler makes products of them.
+            (Operator::Div, Some(divisor @ 1..)) => format!("{} / {divisor}", operands[0]),
+            (Operator::Rem, Some(divisor @ 1..)) => format!("{} % {divisor}", operands[0]),
+            _ => expression(operator, ty, is_vector, &operands),
+        };
+        self.define(result, value);
     }
 }
 
@@ -64,15 +70,18 @@ pub(super) fn expression(
         Le if !is_vector => infix("<="),
         Eq if !is_vector => infix("=="),
         Ne if !is_vector => infix("!="),
-        Sin | Cos | Sqrt | Exp | Log | Pow if !is_vector => {
+        Sin | Cos | Sqrt | Exp | Log | Pow | Floor | Tan | Asin | Acos | Atan | Atan2 | Sinh | Cosh | Tanh | Log1p | Expm1 | Erf | Rem if !is_vector && ty.is_float() => {
+            let name = if operator == Rem { "fmod" } else { name };
             format!(
                 "{name}{}({all})",
                 if ty == ScalarType::F32 { "f" } else { "" }
             )
         }
         Not => format!("{}{all}", if is_vector { "~" } else { "!" }),
-        And => infix("&"),
-        Or => infix("|"),
+        StopGradient => all,
+        And | BitAnd => infix("&"),
+        Or | BitOr => infix("|"),
+        BitXor => infix("^"),
         Select if is_vector => format!("lm_select_{ty}({all})"),
         Select => format!("{} ? {} : {}", x[0], x[1], x[2]),
         Convert(to) if is_vector || to == ScalarType::I32 && ty.is_float() => {

@@ -22,7 +22,7 @@ static uint32_t random_bits(void) {
 static const float special[] = {
     0, NAN, INFINITY, 1, 2, 3, 0.5f, 1.5f, 1e-45f, 1e-40f, 0x1p-126f, 0x1.fffffep127f, 0x1p31f,
     0x1.fffffep30f, 0x1p24f, 0x1.fffffep23f, 0x1.000002p0f, 0x1.fffffep-1f, 3.14159274f, 1.57079637f,
-    252.898209f, 12800, 1e9f, 88.72283f, 88.72284f, 103.9f, 104.5f, 127, 128, 149, 150,
+    252.898209f, 12800, 1e9f, 88.72283f, 88.72284f, 89.41598f, 89.416f, 103.9f, 104.5f, 127, 128, 149, 150,
 };
 
 SEPARATE float random_f32(void) {
@@ -78,6 +78,8 @@ static int32_t saturated(double x) {
 #define CHECK_FLOATS(T)                                    \
     CHECK_NUMBERS(T)                                       \
     CHECK_LANES(lm_vconvert_##T##_i32(a), saturated(a[l])) \
+    CHECK_LANES(lm_vfloor_##T(a), floor(a[l]))             \
+    CHECK_LANES(lm_vrem_##T(a, b), fmod(a[l], b[l]))       \
     lm_v##T scaled = lm_vscale_##T(a, b);                  \
     EACH_LANE CHECK(a[l] == 0 || b[l] == 0 ? scaled[l] == 0 : same(scaled[l], a[l] * b[l]));
 
@@ -104,6 +106,9 @@ SEPARATE void check_i32(void) {
     CHECK_LANES(lm_vmul_i32(a, b), (int32_t)((int64_t)a[l] * b[l]))
     CHECK_LANES(lm_vneg_i32(a), (int32_t)-(int64_t)a[l])
     CHECK_LANES(lm_vdiv_i32(a, b), b[l] ? (int32_t)((int64_t)a[l] / b[l]) : got[l])
+    CHECK_LANES(lm_vrem_i32(a, b), b[l] ? (int64_t)a[l] % b[l] : 0)
+    CHECK_LANES(lm_vshl_i32(a, b), (uint32_t)b[l] < 32 ? (int32_t)((uint64_t)a[l] << b[l]) : 0)
+    CHECK_LANES(lm_vshr_i32(a, b), (uint32_t)b[l] < 32 ? a[l] >> b[l] : -(a[l] < 0))
     CHECK_LANES(lm_vbelow(a, b), -((uint32_t)a[l] < (uint32_t)b[l]))
     CHECK_LANES(lm_select_bool(m, lm_splat_bool(0), lm_splat_bool(1)), ~m[l])
     uint32_t largest = 0, sum = 0, bits = 0;
@@ -206,6 +211,11 @@ SEPARATE void check_math(void) {
     CHECK_CLOSE("exp", lm_vexp_f32(x), exp(x[l]))
     CHECK_CLOSE("log", lm_vlog_f32(x), log(x[l]))
     CHECK_CLOSE("pow", lm_vpow_f32(x, y), pow(x[l], y[l]))
+    CHECK_CLOSE("expm1", lm_vexpm1_f32(x), expm1(x[l]))
+    CHECK_CLOSE("log1p", lm_vlog1p_f32(x), log1p(x[l]))
+    CHECK_CLOSE("sinh", lm_vsinh_f32(x), sinh(x[l]))
+    CHECK_CLOSE("cosh", lm_vcosh_f32(x), cosh(x[l]))
+    CHECK_CLOSE("tanh", lm_vtanh_f32(x), tanh(x[l]))
 }
 
 /* A program may truncate such a power to an int. */
