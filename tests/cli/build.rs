@@ -1,8 +1,8 @@
 //! `lsp-cli build` and `lsp-cli show`.
 
-use std::process::Command;
+use std::process::{Command, Stdio};
 
-use crate::support::Project;
+use crate::support::{Project, finish};
 
 const SHAPES: &str = include_str!("../abi/shapes.py");
 const SQUARE: &str =
@@ -49,6 +49,67 @@ fn a_c_host_calls_the_library_through_its_header() {
         );
         let printed = run_c(&project, &["-Wall", "-Werror", "host.c", "./libshapes.so"]);
         assert_eq!(printed, "0 failed\n", "on {target}");
+    }
+}
+
+#[test]
+fn a_static_library_links_as_its_note_says() {
+    let project = Project::new(&[
+        ("shapes.py", SHAPES),
+        ("main.c", include_str!("../abi/host.c")),
+    ]);
+    let built = project.run(&[
+        "build",
+        "shapes.py",
+        "-o",
+        "libshapes.a",
+        "--emit",
+        "static",
+        "--target",
+        "c",
+    ]);
+    let (_, command) = built.stderr.split_once("link it as in `cc ").unwrap();
+    let args: Vec<_> = command.trim_end_matches(['`', '\n']).split(' ').collect();
+    assert_eq!(run_c(&project, &args), "0 failed\n");
+}
+
+#[test]
+fn main_becomes_a_program() {
+    let main = "def main(parts : In[int]) -> int:\n    return 100 / parts\n";
+    let project = Project::new(&[
+        ("share.py", main),
+        ("f.py", SQUARE),
+        ("share", ""),
+        ("notes", "mine"),
+    ]);
+    let build = |file, output| project.run(&["build", file, "-o", output, "--emit", "exe"]);
+    assert_eq!(build("share.py", "share").status, 0);
+    let share = |word| {
+        finish(
+            Command::new(project.path().join("share"))
+                .arg(word)
+                .stdin(Stdio::piped())
+                .stdout(Stdio::piped())
+                .stderr(Stdio::piped()),
+            "",
+        )
+    };
+    assert_eq!(share("parts=7").stdout, "14\n");
+    let failed = share("parts=0");
+    assert!(
+        failed.status == 1 && failed.stderr.contains("share.py:2:"),
+        "{failed:?}"
+    );
+    assert!(!project.path().join("share.h").exists());
+
+    for (outcome, message) in [
+        (build("f.py", "f"), "has no function `main`"),
+        (build("share.py", "notes"), "is not a program"),
+    ] {
+        assert!(
+            outcome.status == 2 && outcome.stderr.contains(message),
+            "{outcome:?}"
+        );
     }
 }
 

@@ -1,9 +1,9 @@
 //! `lsp-cli build`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
-use ladera_codegen::{BuildOptions, CInterface, files};
+use ladera_codegen::{BuildOptions, CInterface, Product, files};
 
 use crate::compile::{Target, library_source, native_library};
 use crate::failure::{Failure, print_to_stderr};
@@ -13,7 +13,7 @@ use crate::source::Source;
 pub(crate) struct Args {
     /// A loma file, or `-` for standard input
     file: PathBuf,
-    /// The library to write. Its header goes beside it, with the extension .h
+    /// The file to write. A library's header goes beside it, with the extension .h
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
     /// `simd` or `c`
@@ -30,29 +30,55 @@ pub(crate) struct Args {
 enum Emit {
     /// A shared library
     Lib,
+    /// A static library
+    Static,
+    /// A program that calls the function `main`
+    Exe,
 }
 
 pub(crate) fn run(args: &Args) -> Result<(), Failure> {
-    let (flavour, Emit::Lib) = (args.target.flavour()?, args.emit);
+    let options = BuildOptions {
+        product: match args.emit {
+            Emit::Lib => Product::SharedLibrary,
+            Emit::Static => Product::StaticLibrary,
+            Emit::Exe => Product::Program,
+        },
+        flavour: args.target.flavour()?,
+        cpu: args.cpu.clone(),
+    };
     let source = Source::load(&args.file)?;
     let is_source = args
         .output
         .extension()
         .is_some_and(|end| ["c", "py", "loma"].iter().any(|e| end == *e));
     if is_source || args.output.as_os_str() == "-" {
-        let output = args.output.display();
+        let (output, noun) = (args.output.display(), options.product.noun());
         return Err(Failure::usage(format!(
-            "`-o {output}` is no name for a library; for the C source, use `show --as c`"
+            "`-o {output}` is no name for a {noun}; for the C source, use `show --as c`"
         )));
     }
+    match options.product {
+        Product::Program => build_program(&source, &options, &args.output),
+        _ => build_library(&source, &options, &args.output),
+    }
+}
+
+fn build_program(source: &Source, options: &BuildOptions, output: &Path) -> Result<(), Failure> {
+    let program = source.compile(&source.select(Some("main"))?);
+    let (signature, function) = (&program.signatures[0], program.functions[0]);
+    let code =
+        ladera_codegen::program_source(&program.module, signature, function, options.flavour);
+    let built = native_library(&code.map_err(Failure::usage)?, options)?;
+    files::install_program(&built, output).map_err(Failure::usage)
+}
+
+fn build_library(source: &Source, options: &BuildOptions, output: &Path) -> Result<(), Failure> {
     let program = source.compile(&source.select(None)?);
-    let options = BuildOptions {
-        flavour,
-        cpu: args.cpu.clone(),
-    };
-    let library = native_library(&library_source(&program, flavour), &options)?;
+    let code = library_source(&program, options.flavour);
+    let library = native_library(&code, options)?;
     let interface = CInterface::new(&program.signatures);
-    files::install(&library, &interface.header(), &args.output).map_err(Failure::usage)?;
+    files::install(&library, options.product, &interface.header(), output)
+        .map_err(Failure::usage)?;
     // A host that asked for the old name would get the C library's function.
     for (signature, export) in program.signatures.iter().zip(interface.exports()) {
         let (name, symbol) = (&signature.name, export.symbol);
@@ -61,6 +87,15 @@ pub(crate) fn run(args: &Args) -> Result<(), Failure> {
                 "warning: C reserves the name `{name}`, so it is exported as `{symbol}`\n"
             ));
         }
+    }
+    if options.product == Product::StaticLibrary {
+        let (output, threads) = (
+            output.display(),
+            if code.has_kernels { " -fopenmp" } else { "" },
+        );
+        print_to_stderr(&format!(
+            "note: link it as in `cc main.c {output}{threads} -lm`\n"
+        ));
     }
     Ok(())
 }

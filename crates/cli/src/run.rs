@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::value_parser;
-use ladera_codegen::BuildOptions;
+use ladera_codegen::{BuildOptions, Product};
 use ladera_exec::{NativeLibrary, Runner, Save};
 
 use crate::compile::{Target, native_library};
@@ -16,7 +16,7 @@ pub(crate) struct Args {
     file: PathBuf,
     /// A function or a derivative
     function: String,
-    /// The arguments. A VALUE is JSON, or @PATH of a .json or .npy file
+    /// The arguments, and any sizes that do not follow from them. A VALUE is JSON, or @PATH of a .json or .npy file
     #[arg(value_name = "NAME=VALUE")]
     values: Vec<String>,
     #[arg(long, value_enum, default_value_t)]
@@ -58,7 +58,14 @@ pub(crate) fn run(args: &Args) -> Result<(), Failure> {
     } else {
         let flavour = args.target.flavour()?;
         let code = ladera_codegen::entry_source(module, signature, function, flavour);
-        let path = native_library(&code, &BuildOptions { flavour, cpu: None })?;
+        let path = native_library(
+            &code,
+            &BuildOptions {
+                product: Product::SharedLibrary,
+                flavour,
+                cpu: None,
+            },
+        )?;
         // SAFETY: the library was generated for this signature just now.
         library = unsafe { NativeLibrary::load(&path) }.map_err(Failure::usage)?;
         Runner::Native {

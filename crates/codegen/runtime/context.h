@@ -23,11 +23,28 @@ typedef struct {
     size_t chunk, chunk_used;
 } lm_pages;
 
+enum { LM_FIRST_RUN = 64, LM_MOST_RUNS = 26 };
+
+/* Zeroed cells that are looked up by an address, in `pages`, or by a number. See overlay.h. */
+typedef struct {
+    char *runs[LM_MOST_RUNS]; /* NULL until they are first used. */
+    lm_block blocks[LM_MOST_RUNS];
+    lm_pages pages;
+    struct lm_context *owner;
+    atomic_flag lock;
+} lm_overlay;
+
+/* Text under construction. See text.h. */
+typedef struct {
+    lm_block block;
+    size_t length;
+} lm_line;
+
 /* The memory of one local. Locals come and go as on a stack. */
 typedef struct lm_slot {
     struct lm_slot *next;
     lm_block block;
-    lm_pages *pages;
+    lm_overlay *overlay;
 } lm_slot;
 
 typedef struct {
@@ -36,27 +53,29 @@ typedef struct {
 
 #define LM_PLACE(file, line, column) ((lm_place){file, line, column})
 
-enum { LM_SUMS_i32, LM_SUMS_f32, LM_SUMS_f64, LM_SUM_TYPES, LM_MESSAGE_SIZE = 1200 };
+enum { LM_SUMS_i32, LM_SUMS_f32, LM_SUMS_f64, LM_SUM_TYPES, LM_MESSAGE_SIZE = 4096, LM_MOST_LANES = 16 };
 
 typedef struct lm_context {
     jmp_buf escape;
     struct lm_context *next_idle;
     lm_slot *slots, **free_slot;
     lm_pages sums[LM_SUM_TYPES];
+    lm_line lines[LM_MOST_LANES + 1]; /* What each lane is printing, and last an error's message. */
     size_t held;
     lm_place allocating; /* The last local or tape that asked for memory. */
     int32_t threads;
-    _Bool failed, has_peers; /* Peers are the other threads of a launch. */
+    _Bool failed, has_printed, has_peers; /* Peers are the other threads of a launch. */
     char message[LM_MESSAGE_SIZE];
 } lm_context;
 
 static const char *lm_file_name(int file);
+static FILE *lm_output(void);
 
 #define LM_FAILURE LM_RARE __attribute__((noreturn)) void
 #define LM_OUT_OF_MEMORY "out of memory"
 
 LM_FAILURE lm_fail(lm_context *cx, const char *what, lm_place at) {
-    snprintf(cx->message, sizeof cx->message, "%.1024s:%d:%d: %s", lm_file_name(at.file), at.line, at.column, what);
+    snprintf(cx->message, sizeof cx->message, "%.1024s:%d:%d: %.3000s", lm_file_name(at.file), at.line, at.column, what);
     longjmp(cx->escape, 1);
 }
 
@@ -70,7 +89,21 @@ LM_INLINE void lm_check(lm_context *cx, lm_i32 index, lm_i32 length, lm_place at
     if (LM_UNLIKELY((uint32_t)index >= (uint32_t)length)) lm_fail_index(cx, index, length, at);
 }
 
+/* For an error that is the host's, and has no place in the program. */
+LM_FAILURE lm_refuse(lm_context *cx, const char *what) {
+    snprintf(cx->message, sizeof cx->message, "%.3000s", what);
+    longjmp(cx->escape, 1);
+}
+
+LM_INLINE void lm_check_extent(lm_context *cx, const char *field, lm_i32 found, const char *size, lm_i32 expected) {
+    if (found == expected) return;
+    char what[600];
+    snprintf(what, sizeof what, "`%.256s` has the extent %d, but `%.256s` is %d", field, (int)found, size, (int)expected);
+    lm_refuse(cx, what);
+}
+
 LM_INLINE void *lm_require(lm_context *cx, void *allocated) {
+    if (!allocated && !cx->allocating.line) lm_refuse(cx, LM_OUT_OF_MEMORY);
     if (!allocated) lm_fail(cx, LM_OUT_OF_MEMORY, cx->allocating);
     return allocated;
 }
@@ -79,6 +112,7 @@ enum { LM_ALIGNMENT = 64 };
 
 /* Makes the block `size` bytes long. It keeps its first `kept` bytes, or else is all zero. */
 LM_RARE void lm_resize(lm_context *cx, lm_block *block, size_t size, size_t kept) {
+    if (size > PTRDIFF_MAX) lm_require(cx, NULL);
     size_t old_padding = (uintptr_t)block->data - (uintptr_t)block->raw;
     if (!kept) {
         free(block->raw);
@@ -102,7 +136,7 @@ LM_INLINE lm_slot *lm_take_slot(lm_context *cx) {
 
 LM_SHARED char *lm_new_array(lm_context *cx, size_t size) {
     lm_block *block = &lm_take_slot(cx)->block;
-    if (block->size < size) lm_resize(cx, block, size, 0);
+    if (block->size < size || !block->data) lm_resize(cx, block, size, 0);
     else memset(block->data, 0, size);
     return block->data;
 }
@@ -147,12 +181,16 @@ static void lm_free_pages(lm_pages *pages) {
 static void lm_free_context(lm_context *cx) {
     for (lm_slot *slot = cx->slots, *next; slot; slot = next) {
         next = slot->next;
-        if (slot->pages) lm_free_pages(slot->pages);
-        free(slot->pages);
+        if (slot->overlay) {
+            lm_free_pages(&slot->overlay->pages);
+            for (int k = 0; k < LM_MOST_RUNS; k++) free(slot->overlay->blocks[k].raw);
+        }
+        free(slot->overlay);
         free(slot->block.raw);
         free(slot);
     }
     for (int k = 0; k < LM_SUM_TYPES; k++) lm_free_pages(&cx->sums[k]);
+    for (int k = 0; k <= LM_MOST_LANES; k++) free(cx->lines[k].block.raw);
     free(cx);
 }
 
@@ -160,40 +198,50 @@ static void lm_free_context(lm_context *cx) {
 static lm_context *lm_idle;
 static atomic_flag lm_idle_lock = ATOMIC_FLAG_INIT;
 #define LM_MOST_HELD_WHILE_IDLE ((size_t)256 << 20)
-#define LM_LOCKED(statement)                                                        \
-    while (atomic_flag_test_and_set_explicit(&lm_idle_lock, memory_order_acquire)); \
-    statement;                                                                      \
-    atomic_flag_clear_explicit(&lm_idle_lock, memory_order_release)
+#define LM_LOCKED(lock, statement)                                          \
+    while (atomic_flag_test_and_set_explicit(&lock, memory_order_acquire)); \
+    statement;                                                              \
+    atomic_flag_clear_explicit(&lock, memory_order_release)
 
 /* NULL if memory has run out. */
 LM_SHARED lm_context *lm_acquire(void) {
     lm_context *cx;
-    LM_LOCKED(if ((cx = lm_idle)) lm_idle = cx->next_idle);
+    LM_LOCKED(lm_idle_lock, if ((cx = lm_idle)) lm_idle = cx->next_idle);
     if (!cx && !(cx = calloc(1, sizeof *cx))) return NULL;
     cx->free_slot = &cx->slots;
-    cx->failed = 0;
+    cx->failed = cx->has_printed = cx->has_peers = 0;
     return cx;
 }
 
+/* One call, so that no other thread's text comes between. */
+LM_SHARED void lm_write_line(lm_line *line) {
+    if (line->length) fwrite(line->block.data, 1, line->length, lm_output());
+    line->length = 0;
+}
+
 LM_SHARED void lm_release(lm_context *cx) {
+    if (cx->has_printed) {
+        for (int lane = 0; lane < LM_MOST_LANES; lane++) lm_write_line(&cx->lines[lane]);
+        fflush(lm_output());
+    }
     if (cx->failed || cx->held > LM_MOST_HELD_WHILE_IDLE) {
         lm_free_context(cx);
     } else {
-        LM_LOCKED((cx->next_idle = lm_idle, lm_idle = cx));
+        LM_LOCKED(lm_idle_lock, (cx->next_idle = lm_idle, lm_idle = cx));
     }
 }
 
 __attribute__((destructor)) static void lm_free_idle(void) {
     lm_context *first;
-    LM_LOCKED((first = lm_idle, lm_idle = NULL));
+    LM_LOCKED(lm_idle_lock, (first = lm_idle, lm_idle = NULL));
     for (lm_context *cx = first, *next; cx; cx = next) {
         next = cx->next_idle;
         lm_free_context(cx);
     }
 }
 
-/* Empty when this thread's last call succeeded. */
-static _Thread_local char lm_error[LM_MESSAGE_SIZE];
+/* Empty when this thread's last call succeeded. Static libraries in one program share it. */
+__attribute__((weak, visibility("hidden"))) _Thread_local char lm_error[LM_MESSAGE_SIZE];
 
 LM_INLINE const char *lm_last_error(void) { return lm_error[0] ? lm_error : NULL; }
 

@@ -33,21 +33,44 @@ LM_SHARED lm_vi32 lm_load_lengths(lm_vaddress at, lm_vbool m) {
     return lengths;
 }
 
-/* Each lane has its own cell, `size` bytes long, even where their keys are equal. */
-LM_SHARED lm_vaddress lm_vlookup(lm_context *cx, lm_pages *overlay, lm_vaddress keys, size_t size, lm_vbool m) {
+/* In an overlay that the lanes own, each has its own cell, `size` bytes long, even where their keys
+ * are equal. */
+LM_SHARED lm_vaddress lm_vlookup(lm_context *cx, char *overlay, _Bool is_own, lm_vaddress keys, size_t size, lm_vbool m) {
     lm_vaddress cells = {0};
-    LM_FOR_ACTIVE(lane, m) {
-        cells[lane] = (uintptr_t)lm_private_cell(cx, overlay, keys[lane], LM_OVERLAY_SPAN, LM_W) + lane * size;
-    }
+    LM_FOR_ACTIVE(lane, m) cells[lane] = (uintptr_t)lm_lookup(cx, overlay, keys[lane], is_own ? LM_W : 1) + is_own * lane * size;
     return cells;
 }
+
+/* Likewise by number. One pass serves all the lanes whose keys are in one run. */
+LM_SHARED lm_vaddress lm_list_cells(lm_context *cx, char *list, _Bool is_own, lm_vi32 keys, size_t size, lm_vbool m, lm_place at) {
+    size_t stride = is_own ? size * LM_W : size;
+    lm_vaddress starts = {0};
+    while (lm_any(m)) {
+        int run = lm_run_of(keys[__builtin_ctz(lm_bits(m))]);
+        lm_i32 first = lm_first_key(run);
+        lm_vbool inside = lm_vbelow(lm_vsub_i32(keys, lm_splat_i32(first)), lm_splat_i32(lm_add_i32(first, LM_FIRST_RUN)));
+        uintptr_t start = (uintptr_t)lm_list_cell(cx, list, first, stride, at) - (size_t)first * stride;
+        starts |= (lm_vaddress) __builtin_convertvector(inside, lm_vi64) & start;
+        m &= ~inside;
+    }
+    return starts + lm_offsets(keys, (int64_t)stride) + lm_offsets(lm_iota(), is_own * (int64_t)size);
+}
+
+/* The addresses, with that of a zero in each inactive lane. */
+LM_INLINE lm_vaddress lm_loadable(lm_vaddress at, lm_vbool m) {
+    static const double zero;
+    lm_vaddress active = (lm_vaddress) __builtin_convertvector(m, lm_vi64);
+    return (at & active) | (~active & (uintptr_t)&zero);
+}
+
+#define LM_LOAD_LANE(lane) *(lm_cell *)(uintptr_t)at[lane]
 
 /* `sign` turns a stored bool into a lane. */
 #define LM_ACCESS_BY_ADDRESS(T, sign)                                         \
     LM_SHARED lm_v##T lm_load_at_##T(lm_vaddress at, lm_vbool m) {            \
-        lm_v##T v = {0};                                                      \
-        LM_FOR_ACTIVE(lane, m) v[lane] = sign LM_LANE_AT(lm_##T, at, lane);   \
-        return v;                                                             \
+        typedef const lm_##T lm_cell;                                         \
+        at = lm_loadable(at, m);                                              \
+        return sign(lm_v##T){LM_LANES(LM_LOAD_LANE)};                         \
     }                                                                         \
     LM_SHARED void lm_store_at_##T(lm_vaddress at, lm_v##T v, lm_vbool m) {   \
         LM_FOR_ACTIVE(lane, m) LM_LANE_AT(lm_##T, at, lane) = v[lane];        \

@@ -36,20 +36,28 @@ typedef void lm_merge(const lm_pages *sums, unsigned worker, unsigned workers);
 
 typedef struct {
     lm_task *task;
-    uint64_t cost;                  /* Roughly, the operations of one item. */
     lm_merge *merges[LM_SUM_TYPES]; /* For the types whose sums it defers. */
 } lm_kernel;
 
-/* Addresses that a kernel adds to in place. Spans of one group are known not to share a cell. */
+/* Addresses that a kernel adds to in place: `width` bytes at each `stride` from `start`, up to `end`.
+ * Spans of one group are known not to share a cell. */
 typedef struct {
-    uintptr_t start, end;
+    uintptr_t start, end, stride, width;
     int group;
 } lm_span;
+
+/* As two fields of an array of structs do. */
+LM_INLINE _Bool lm_spans_alternate(const lm_span *a, const lm_span *b) {
+    if (a->stride != b->stride || !a->stride || a->start > b->start) return 0;
+    uintptr_t distance = (b->start - a->start) % a->stride;
+    return a->width <= distance && distance + b->width <= a->stride;
+}
 
 LM_SHARED _Bool lm_spans_overlap(const lm_span *spans, int count) {
     for (const lm_span *a = spans; a < spans + count; a++)
         for (const lm_span *b = spans; b < a; b++)
-            if (a->group != b->group && a->start < b->end && b->start < a->end) return 1;
+            if (a->group != b->group && a->start < b->end && b->start < a->end)
+                if (!lm_spans_alternate(a, b) && !lm_spans_alternate(b, a)) return 1;
     return 0;
 }
 
@@ -61,6 +69,7 @@ enum {
 
 LM_SHARED void lm_run_share(lm_context *cx, const lm_kernel *kernel, const void *captured, lm_share share) {
     cx->has_peers = 1;
+    cx->threads = 1;
     if (setjmp(cx->escape)) {
         cx->failed = 1;
         return;
@@ -70,21 +79,32 @@ LM_SHARED void lm_run_share(lm_context *cx, const lm_kernel *kernel, const void 
     kernel->task(cx, captured, share);
 }
 
-static void lm_launch(lm_context *cx, const lm_kernel *kernel, const void *captured, int64_t total, _Bool serial) {
-    int64_t vectors = (total + LM_W - 1) / LM_W;
-    int64_t wanted = serial ? 1 : total * (int64_t)kernel->cost / LM_LEAST_COST_PER_WORKER;
-    if (wanted > vectors) wanted = vectors;
-    if (wanted > 1) {
-        int allowed = cx->threads > 0 ? cx->threads : omp_get_max_threads();
-        if (wanted > allowed) wanted = allowed;
-        if (wanted > LM_MOST_WORKERS) wanted = LM_MOST_WORKERS;
-    }
-    if (wanted <= 1) {
-        cx->has_peers = 0;
-        kernel->task(cx, captured, (lm_share){0, total, total, total});
+/* `cost` is roughly the operations of one item. */
+LM_INLINE int lm_wanted_workers(const lm_context *cx, int64_t total, double cost) {
+    double repaid = (double)total * cost / LM_LEAST_COST_PER_WORKER;
+    if (total <= LM_W || repaid < 2) return 1;
+    int allowed = lm_min_i32(cx->threads > 0 ? cx->threads : omp_get_max_threads(), LM_MOST_WORKERS);
+    return lm_min_i32(repaid < allowed ? (int)repaid : allowed, (lm_i32)((total + LM_W - 1) / LM_W));
+}
+
+/* Launches inside it stay on this thread too, and add only to its own locals. */
+LM_INLINE void lm_run_alone(lm_context *cx, const lm_kernel *kernel, const void *captured, int64_t total) {
+    int32_t threads = cx->threads;
+    _Bool has_peers = cx->has_peers;
+    cx->threads = 1;
+    cx->has_peers = 0;
+    kernel->task(cx, captured, (lm_share){0, total, total, total});
+    cx->threads = threads;
+    cx->has_peers = has_peers;
+}
+
+LM_SHARED void lm_launch(lm_context *cx, const lm_kernel *kernel, const void *captured, int64_t total, int wanted) {
+    if (wanted == 1) {
+        lm_run_alone(cx, kernel, captured, total);
         return;
     }
 
+    int64_t vectors = (total + LM_W - 1) / LM_W;
     lm_context *contexts[LM_MOST_WORKERS];
     int acquired = 0;
     while (acquired < wanted && (contexts[acquired] = lm_acquire())) contexts[acquired++]->allocating = cx->allocating;

@@ -69,17 +69,3 @@ LM_INLINE char *lm_private_cell(lm_context *cx, lm_pages *pages, uintptr_t addre
     char *page = LM_UNLIKELY(entry->key != key) ? lm_find_or_add_page(cx, pages, key, span * scale) : entry->page;
     return page + address % span * scale;
 }
-
-/* Small, because a kernel's overlay starts empty for each work item. */
-enum { LM_OVERLAY_SPAN = 128 };
-
-LM_SHARED lm_pages *lm_new_overlay(lm_context *cx) {
-    lm_slot *slot = lm_take_slot(cx);
-    if (!slot->pages) slot->pages = lm_require(cx, calloc(1, sizeof(lm_pages)));
-    lm_clear_pages(cx, slot->pages);
-    return slot->pages;
-}
-
-LM_INLINE char *lm_lookup(lm_context *cx, lm_pages *overlay, const char *cell) {
-    return lm_private_cell(cx, overlay, (uintptr_t)cell, LM_OVERLAY_SPAN, 1);
-}

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
+use crate::Product;
 use crate::header::BANNER;
 
 #[derive(Debug, thiserror::Error)]
@@ -76,8 +77,8 @@ impl Staged {
     }
 }
 
-/// Whether `path` neither is named like a library nor starts like `library`.
-fn holds_other_data(path: &Path, library: &Path) -> bool {
+/// Whether `path` neither is named like a library nor starts like `built`.
+fn holds_other_data(path: &Path, built: &Path) -> bool {
     let magic = |path: &Path| {
         let mut magic = Vec::new();
         File::open(path)
@@ -86,19 +87,58 @@ fn holds_other_data(path: &Path, library: &Path) -> bool {
             .unwrap_or_default()
     };
     path.is_file()
-        && path.extension().is_none_or(|end| end != DLL_EXTENSION)
-        && ![Vec::new(), magic(library)].contains(&magic(path))
+        && path
+            .extension()
+            .is_none_or(|end| end != DLL_EXTENSION && end != "a")
+        && ![Vec::new(), magic(built)].contains(&magic(path))
+}
+
+fn stage_copy(built: &Path, product: Product, out: &Path) -> Result<Staged, WriteError> {
+    if holds_other_data(out, built) {
+        let noun = product.noun();
+        let reason =
+            format!("it exists, and is not a {noun}; move it, or give the {noun} another name");
+        return Err(WriteError::at(out)(io::Error::other(reason)));
+    }
+    let mode = if product == Product::StaticLibrary {
+        0o666
+    } else {
+        0o777
+    };
+    let copy = |to: &mut dyn Write| io::copy(&mut File::open(built)?, to).map(drop);
+    Staged::with_mode(out, mode, copy).map_err(WriteError::at(out))
+}
+
+/// Copies a built program to `out`, where whoever may read it may run it.
+pub fn install_program(program: &Path, out: &Path) -> Result<(), WriteError> {
+    let staged = stage_copy(program, Product::Program, out)?;
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+
+        let file = staged.file.as_file();
+        let mode = file
+            .metadata()
+            .map_err(WriteError::at(out))?
+            .permissions()
+            .mode();
+        let runnable = PermissionsExt::from_mode(mode | (mode & 0o444) >> 2);
+        file.set_permissions(runnable)
+            .map_err(WriteError::at(out))?;
+    }
+    staged.commit()
 }
 
 /// Copies a built library to `out` and puts its header beside it, with the extension `.h`.
 /// Gives the header's path. A process that has the old library loaded keeps the old one.
-pub fn install(library: &Path, header: &str, out: &Path) -> Result<PathBuf, WriteError> {
+pub fn install(
+    library: &Path,
+    product: Product,
+    header: &str,
+    out: &Path,
+) -> Result<PathBuf, WriteError> {
     let header_path = out.with_extension("h");
     let refuse = |reason| Err(WriteError::at(&header_path)(io::Error::other(reason)));
-    if holds_other_data(out, library) {
-        let reason = "it exists, and is not a library; move it, or give the library another name";
-        return Err(WriteError::at(out)(io::Error::other(reason)));
-    }
     if header_path == out && !out.is_dir() {
         return refuse("the header needs this name; give the library another");
     }
@@ -109,8 +149,7 @@ pub fn install(library: &Path, header: &str, out: &Path) -> Result<PathBuf, Writ
             "it is a file that Ladera did not generate; move it, or give the library another name",
         );
     }
-    let copy = |to: &mut dyn Write| io::copy(&mut File::open(library)?, to).map(drop);
-    let staged_library = Staged::with_mode(out, 0o777, copy).map_err(WriteError::at(out))?;
+    let staged_library = stage_copy(library, product, out)?;
     let staged_header = Staged::new(&header_path, |to| to.write_all(header.as_bytes()))?;
     staged_library.commit()?;
     staged_header.commit()?;

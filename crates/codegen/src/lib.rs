@@ -9,9 +9,9 @@ mod names;
 mod toolchain;
 mod toolchain_identity;
 
-pub use emit::{Source, entry_source, library_source};
+pub use emit::{NotAProgram, Source, entry_source, library_source, program_source};
 pub use header::{CInterface, Export};
-pub use toolchain::{BuildError, BuildOptions, Flavour, Library, Toolchain};
+pub use toolchain::{BuildError, BuildOptions, Flavour, Library, Product, Toolchain};
 
 /// The C behind `lm_vf32`, `lm_vsin_f32` and their kin, for the top of vectorised code.
 pub const VECTOR_RUNTIME: &str = concat!(

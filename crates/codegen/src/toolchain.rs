@@ -1,4 +1,4 @@
-//! C source to a shared library, through the system's compiler and the cache.
+//! C source to a library or a program, through the system's compiler and the cache.
 
 use std::env;
 use std::fs;
@@ -16,7 +16,6 @@ const TARGET: &str = env!("TARGET_TRIPLE");
 const COMMON_FLAGS: &[&str] = &[
     "-std=gnu11",
     "-O2",
-    "-shared",
     "-fPIC",
     "-fvisibility=hidden",
     "-fno-math-errno",
@@ -24,12 +23,10 @@ const COMMON_FLAGS: &[&str] = &[
     "-Wno-psabi",
 ];
 
-const OPENMP_FLAGS: &[&str] = &[
-    "-fopenmp",
-    // OpenMP's threads outlive a call, and would crash a host that unloaded their code.
-    #[cfg(target_os = "linux")]
-    "-Wl,-z,nodelete",
-];
+const OPENMP_FLAG: &str = "-fopenmp";
+
+/// OpenMP's threads outlive a call, and would crash a host that unloaded their code.
+const STAY_LOADED_FLAG: &str = "-Wl,-z,nodelete";
 
 /// How `--cpu` reaches the compiler.
 const CPU_FLAG: &str = if cfg!(any(target_arch = "x86", target_arch = "x86_64")) {
@@ -58,8 +55,33 @@ pub enum Flavour {
     Portable,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Product {
+    SharedLibrary,
+    StaticLibrary,
+    Program,
+}
+
+impl Product {
+    pub fn noun(self) -> &'static str {
+        match self {
+            Product::SharedLibrary | Product::StaticLibrary => "library",
+            Product::Program => "program",
+        }
+    }
+
+    fn flags(self) -> &'static [&'static str] {
+        match self {
+            Product::SharedLibrary => &["-shared", "-lm"],
+            Product::StaticLibrary => &["-c"],
+            Product::Program => &["-lm"],
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BuildOptions {
+    pub product: Product,
     pub flavour: Flavour,
     /// `native` or a name that the compiler knows, in place of the flavour's own choice.
     pub cpu: Option<String>,
@@ -99,6 +121,10 @@ pub enum BuildError {
          `show --as c` prints that code. Try another compiler in CC, or `--target interp`."
     )]
     Failed { compiler: String, output: String },
+    #[error(
+        "cannot make a static library with `{archiver}`: {cause}\nInstall binutils, or name an archiver in AR."
+    )]
+    NoArchiver { archiver: String, cause: String },
     #[error("cannot use the build cache in {}: {cause}\nSet LADERA_CACHE_DIR to a folder of your own.", folder.display())]
     Cache { folder: PathBuf, cause: io::Error },
 }
@@ -134,13 +160,14 @@ impl Toolchain {
         let cpu_flag = cpu.map(|cpu| format!("{CPU_FLAG}={cpu}"));
         let mut serial_flags = Vec::from_iter(cpu_flag.as_deref());
         serial_flags.extend(is_vectorised.then_some("-ffp-contract=fast"));
-        let flags = [
-            serial_flags.as_slice(),
-            if is_vectorised { OPENMP_FLAGS } else { &[] },
-        ]
-        .concat();
+        let mut flags = serial_flags.clone();
+        flags.extend(is_vectorised.then_some(OPENMP_FLAG));
+        let product = options.product;
+        if is_vectorised && product == Product::SharedLibrary && cfg!(target_os = "linux") {
+            flags.push(STAY_LOADED_FLAG);
+        }
 
-        let key = self.key(source, &flags);
+        let key = self.key(source, &[&flags, product.flags()].concat());
         let serial_key =
             blake3::hash(format!("{key} {:?}", identity::system_libraries()).as_bytes());
         let cache = Cache::open(&self.cache_root).map_err(|cause| self.cache_error(cause))?;
@@ -151,14 +178,15 @@ impl Toolchain {
         }
 
         let build = Build::start(self, &cache)?;
-        let mut outcome = build.compile(source, &flags)?;
+        let mut outcome = build.compile(source, &flags, product)?;
         let lacks_openmp = is_vectorised
             && outcome.is_err()
-            && build.compile(OPENMP_PROBE, OPENMP_FLAGS)?.is_err();
+            && build.probe(OPENMP_PROBE, &[OPENMP_FLAG])?.is_err();
         if lacks_openmp {
-            outcome = build.compile(source, &serial_flags)?;
+            outcome = build.compile(source, &serial_flags, product)?;
         }
         let built = match outcome {
+            Ok(object) if product == Product::StaticLibrary => build.archive(&object)?,
             Ok(built) => built,
             Err(output) => return Err(build.diagnose(output, cpu, &serial_flags)?),
         };
@@ -193,6 +221,7 @@ impl Toolchain {
 
 struct Build<'a> {
     toolchain: &'a Toolchain,
+    finder: cc::Build,
     tool: cc::Tool,
     workspace: TempDir,
 }
@@ -229,6 +258,7 @@ impl<'a> Build<'a> {
             })?;
         Ok(Build {
             toolchain,
+            finder,
             tool,
             workspace,
         })
@@ -247,10 +277,42 @@ impl<'a> Build<'a> {
         command
     }
 
-    /// Gives the library, or what the compiler said in refusing the source.
-    fn compile(&self, source: &str, flags: &[&str]) -> Result<Result<PathBuf, String>, BuildError> {
+    fn probe(&self, source: &str, flags: &[&str]) -> Result<Result<PathBuf, String>, BuildError> {
+        self.compile(source, flags, Product::SharedLibrary)
+    }
+
+    fn archive(&self, object: &Path) -> Result<PathBuf, BuildError> {
+        let failure = |archiver: &str, cause| BuildError::NoArchiver {
+            archiver: archiver.to_owned(),
+            cause,
+        };
+        let mut command = self
+            .finder
+            .try_get_archiver()
+            .map_err(|cause| failure("ar", cause.to_string()))?;
+        let (archiver, archive) = (
+            command.get_program().display().to_string(),
+            object.with_extension("a"),
+        );
+        match command.arg("crs").arg(&archive).arg(object).output() {
+            Ok(output) if output.status.success() && archive.is_file() => Ok(archive),
+            Ok(output) => Err(failure(
+                &archiver,
+                complaint(&output, self.workspace.path()),
+            )),
+            Err(cause) => Err(failure(&archiver, cause.to_string())),
+        }
+    }
+
+    /// Gives the product, or for a static library its object file; or else what the compiler said.
+    fn compile(
+        &self,
+        source: &str,
+        flags: &[&str],
+        product: Product,
+    ) -> Result<Result<PathBuf, String>, BuildError> {
         let folder = self.workspace.path();
-        let (input, library) = (folder.join("library.c"), folder.join("library"));
+        let (input, library) = (folder.join("library.c"), folder.join("library.o"));
         fs::write(&input, source).map_err(|cause| self.toolchain.cache_error(cause))?;
         let mut command = self.command();
         command
@@ -259,7 +321,7 @@ impl<'a> Build<'a> {
             .arg(&input)
             .arg("-o")
             .arg(&library)
-            .arg("-lm");
+            .args(product.flags());
         let output =
             command
                 .env("TMPDIR", folder)
@@ -283,10 +345,10 @@ impl<'a> Build<'a> {
         flags: &[&str],
     ) -> Result<BuildError, BuildError> {
         let compiler = self.compiler();
-        if let Err(output) = self.compile(PLAIN_PROBE, &[])? {
+        if let Err(output) = self.probe(PLAIN_PROBE, &[])? {
             return Ok(BuildError::BrokenCompiler { compiler, output });
         }
-        Ok(match (cpu, self.compile(PLAIN_PROBE, flags)?) {
+        Ok(match (cpu, self.probe(PLAIN_PROBE, flags)?) {
             (Some(cpu), Err(output)) => BuildError::UnknownCpu {
                 compiler,
                 cpu: cpu.to_owned(),

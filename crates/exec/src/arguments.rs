@@ -3,9 +3,10 @@
 use std::fs;
 use std::path::Path;
 
-use ladera_ir::host::{Mode, Param, Signature};
+use ladera_ir::host::{Mode, Param, Signature, Size};
 
 use crate::place::{describe, suggestion};
+use crate::sizes::{Sizes, Witnesses};
 use crate::value::holds_unsized_array;
 use crate::{Value, json, npy};
 
@@ -30,21 +31,57 @@ impl Format {
     }
 }
 
-/// One value for each parameter, in the signature's order.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Arguments {
+    /// One for each parameter, in the signature's order.
+    pub values: Vec<Value>,
+    /// One for each size parameter.
+    pub sizes: Vec<i32>,
+}
+
 pub fn parse_arguments(
     signature: &Signature,
     words: &[impl AsRef<str>],
-) -> Result<Vec<Value>, InputError> {
-    let (function, params) = (&signature.name, &signature.params);
-    let mut texts = vec![None; params.len()];
+) -> Result<Arguments, InputError> {
+    let (params, texts) = (&signature.params, sort_words(signature, words)?);
+    let (value_texts, size_texts) = texts.split_at(params.len());
+    let is_missing = |(param, text): &(&Param, &Option<&str>)| {
+        param.mode != Mode::Out && param.default.is_none() && text.is_none()
+    };
+    let missing: Vec<_> = params
+        .iter()
+        .zip(value_texts)
+        .filter(is_missing)
+        .map(|(param, _)| format!("`{}` ({})", param.name, describe(&param.ty)))
+        .collect();
+    if !missing.is_empty() {
+        let (function, missing) = (&signature.name, missing.join(", "));
+        return Err(InputError(format!(
+            "`{function}` needs a value for {missing}"
+        )));
+    }
+    read_arguments(signature, value_texts, size_texts).map_err(InputError)
+}
+
+/// The text for each parameter, and then for each size.
+fn sort_words<'w>(
+    signature: &Signature,
+    words: &'w [impl AsRef<str>],
+) -> Result<Vec<Option<&'w str>>, InputError> {
+    let (function, params) = (
+        &signature.name,
+        signature.params.iter().map(|param| &param.name),
+    );
+    let names: Vec<&str> = params.chain(&signature.sizes).map(String::as_str).collect();
+    let mut texts = vec![None; names.len()];
     for word in words.iter().map(AsRef::as_ref) {
         let Some((name, text)) = word.split_once('=') else {
             return Err(InputError(format!(
                 "`{word}` is not of the form NAME=VALUE; quote a value that holds spaces"
             )));
         };
-        let Some(index) = params.iter().position(|param| param.name == name) else {
-            let help = suggestion(name, params.iter().map(|param| param.name.as_str()));
+        let Some(index) = names.iter().position(|known| *known == name) else {
+            let help = suggestion(name, names.into_iter());
             return Err(InputError(format!(
                 "`{function}` has no parameter `{name}`; {help}"
             )));
@@ -59,41 +96,76 @@ pub fn parse_arguments(
             return Err(InputError(format!("`{name}` is given twice{help}")));
         }
     }
-
-    let missing = params
-        .iter()
-        .zip(&texts)
-        .filter(|(param, text)| param.mode == Mode::In && text.is_none());
-    let missing: Vec<_> = missing
-        .map(|(param, _)| format!("`{}` ({})", param.name, describe(&param.ty)))
-        .collect();
-    if !missing.is_empty() {
-        return Err(InputError(format!(
-            "`{function}` needs a value for {}",
-            missing.join(", ")
-        )));
-    }
-
-    let mut values = Vec::new();
-    for (param, text) in params.iter().zip(texts) {
-        let value = match text {
-            Some(text) => parse_value(param, text),
-            None => starting_value(param, params, &values),
-        };
-        values.push(value.map_err(InputError)?);
-    }
-    Ok(values)
+    Ok(texts)
 }
 
-fn parse_value(Param { name, ty, .. }: &Param, text: &str) -> Result<Value, String> {
+fn read_arguments(
+    signature: &Signature,
+    value_texts: &[Option<&str>],
+    size_texts: &[Option<&str>],
+) -> Result<Arguments, String> {
+    let (params, witnesses) = (&signature.params, Witnesses::new(signature));
+    let mut given = Vec::new();
+    for (param, text) in params.iter().zip(value_texts) {
+        given.push(match (text, &param.default) {
+            (Some(text), _) => Some(parse_value(param, text, &witnesses)?),
+            (None, Some(leaves)) => {
+                Some(Value::from_leaves(&param.ty, &mut leaves.iter().copied()))
+            }
+            (None, None) => None,
+        });
+    }
+
+    let size = |(index, (name, text)): (usize, (&String, &Option<&str>))| {
+        if let Some(text) = text {
+            let size = text.parse().ok().filter(|&size| size >= 0);
+            return size.ok_or_else(|| {
+                format!("the size `{name}` must be an int from 0 on, but is `{text}`")
+            });
+        }
+        let size = Size::Param(index);
+        // An array of this length that was not met is inside an empty one.
+        let is_in_empty = params.iter().zip(&given).any(|(param, value)| {
+            value.is_some()
+                && param
+                    .ty
+                    .has_length(&|length| length.computed() == Some(&size))
+        });
+        witnesses.length(&size).or(is_in_empty.then_some(0))
+            .ok_or_else(|| format!("the size `{name}` does not follow from the arguments; give it, as in `{name}=3`"))
+    };
+    let sizes = signature.sizes.iter().zip(size_texts).enumerate().map(size);
+    let sizes = sizes.collect::<Result<Vec<_>, _>>()?;
+    let known = Sizes::new(signature, &sizes, given.iter().map(Option::as_ref));
+    witnesses.check(&known)?;
+
+    for (index, param) in params.iter().enumerate() {
+        if given[index].is_none() {
+            given[index] = Some(starting_value(param, params, &given, &known)?);
+        }
+    }
+    let values = given.into_iter().flatten().collect();
+    Ok(Arguments { values, sizes })
+}
+
+fn parse_value(
+    Param { name, ty, .. }: &Param,
+    text: &str,
+    witnesses: &Witnesses,
+) -> Result<Value, String> {
     let Some(path) = text.strip_prefix('@') else {
-        return json::read(text, ty, name);
+        return json::read(text, ty, name, witnesses);
     };
     let unreadable = |cause| format!("cannot read `{name}` from {path}: {cause}");
     let value = match Format::of(Path::new(path)) {
         // JSON5 takes a byte-order mark as white space.
-        Some(Format::Json) => json::read(&fs::read_to_string(path).map_err(unreadable)?, ty, name),
-        Some(Format::Npy) => npy::read(&fs::read(path).map_err(unreadable)?, ty, name),
+        Some(Format::Json) => json::read(
+            &fs::read_to_string(path).map_err(unreadable)?,
+            ty,
+            name,
+            witnesses,
+        ),
+        Some(Format::Npy) => npy::read(&fs::read(path).map_err(unreadable)?, ty, name, witnesses),
         None => {
             return Err(format!(
                 "cannot read `{name}` from {path}: it must be a .json or .npy file"
@@ -104,20 +176,22 @@ fn parse_value(Param { name, ty, .. }: &Param, text: &str) -> Result<Value, Stri
 }
 
 /// For an `Out` parameter that is left out. An adjoint `_dx` takes the lengths of `x`.
-fn starting_value(param: &Param, params: &[Param], earlier: &[Value]) -> Result<Value, String> {
+fn starting_value(
+    param: &Param,
+    params: &[Param],
+    given: &[Option<Value>],
+    sizes: &Sizes,
+) -> Result<Value, String> {
     let name = &param.name;
-    if !holds_unsized_array(&param.ty) {
-        return Value::zero(&param.ty).ok_or_else(|| format!("`{name}` is too large to allocate"));
+    let ty = sizes.fix(&param.ty)?;
+    if !holds_unsized_array(&ty) {
+        return Value::zero(&ty).ok_or_else(|| format!("`{name}` is too large to allocate"));
     }
     let is_primal =
         |other: &Param| name.strip_prefix("_d") == Some(&other.name) && other.ty == param.ty;
-    match params
-        .iter()
-        .zip(earlier)
-        .find(|(other, _)| is_primal(other))
-    {
-        Some((_, primal)) => Ok(primal.zeroed()),
-        None => Err(format!(
+    match params.iter().zip(given).find(|(other, _)| is_primal(other)) {
+        Some((_, Some(primal))) => Ok(primal.zeroed()),
+        _ => Err(format!(
             "`{name}` holds an array of unknown length; give its starting value, {}, as `{name}=VALUE`",
             describe(&param.ty)
         )),

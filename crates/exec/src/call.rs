@@ -4,7 +4,8 @@ use ladera_ir::host::{Mode, Signature};
 use ladera_ir::{FuncId, Module};
 
 use crate::output::RESULT_NAME;
-use crate::{NativeLibrary, Output, Value, interpreted};
+use crate::sizes::Sizes;
+use crate::{Arguments, NativeLibrary, Output, Value, interpreted};
 
 #[derive(Clone, Copy)]
 pub enum Runner<'a> {
@@ -24,61 +25,76 @@ pub enum Runner<'a> {
 #[error("{0}")]
 pub struct RunError(pub String);
 
-/// Gives the result, if any, and then each `Out` parameter. Only a kernel uses `work`.
+/// Gives the result, if any, and then each `Out` and `InOut` parameter. Only a kernel uses `work`.
+/// What the function prints goes to standard error.
 ///
 /// # Panics
-/// If the arguments do not have the parameters' types.
+/// If the arguments do not have the parameters' types and lengths.
 pub fn call(
     signature: &Signature,
-    mut arguments: Vec<Value>,
+    arguments: Arguments,
     work: i32,
     runner: Runner,
 ) -> Result<Vec<Output>, RunError> {
-    let params = &signature.params;
-    assert_eq!(arguments.len(), params.len());
-    assert!(
-        arguments
-            .iter()
-            .zip(params)
-            .all(|(argument, param)| argument.has_type(&param.ty))
+    let (params, Arguments { mut values, sizes }) = (&signature.params, arguments);
+    assert_eq!(
+        (values.len(), sizes.len()),
+        (params.len(), signature.sizes.len())
     );
+    let sizes = Sizes::new(signature, &sizes, values.iter().map(Some));
 
     // From here on the result is one more `Out` argument, the last.
-    if let Some(ty) = &signature.result {
+    let types = params
+        .iter()
+        .map(|param| &param.ty)
+        .chain(&signature.result);
+    let types: Vec<_> = types
+        .map(|ty| sizes.fix(ty))
+        .collect::<Result<_, _>>()
+        .map_err(RunError)?;
+    assert!(
+        values
+            .iter()
+            .zip(&types)
+            .all(|(value, ty)| value.has_type(ty))
+    );
+    if let Some(ty) = types.get(params.len()) {
         let too_large = || {
             RunError(format!(
                 "the result of `{}` is too large to allocate",
                 signature.name
             ))
         };
-        arguments.push(Value::zero(ty).ok_or_else(too_large)?);
+        values.push(Value::zero(ty).ok_or_else(too_large)?);
     }
     match runner {
-        Runner::Interpreter { module, function } => {
-            interpreted::call(module, function, signature, &mut arguments, work)
-        }
+        Runner::Interpreter { module, function } => interpreted::call(
+            module,
+            function,
+            signature,
+            &mut values,
+            &types,
+            sizes.sizes,
+            work,
+        ),
         Runner::Native { library, threads } => {
-            library.call(signature, &mut arguments, work, threads)
+            library.call(signature, &mut values, &sizes, work, threads)
         }
     }
     .map_err(RunError)?;
 
-    let result = signature
-        .result
+    let names = params
         .iter()
-        .zip(arguments.split_off(params.len()));
-    let result = result.map(|(ty, value)| (RESULT_NAME, ty, value));
-    let written = params
-        .iter()
-        .zip(arguments)
-        .filter(|(param, _)| param.mode == Mode::Out);
-    let outputs =
-        result.chain(written.map(|(param, value)| (param.name.as_str(), &param.ty, value)));
-    Ok(outputs
-        .map(|(name, ty, value)| Output {
-            name: name.to_owned(),
-            ty: ty.clone(),
+        .map(|param| (param.mode != Mode::In).then_some(param.name.as_str()));
+    let outputs = names.chain([Some(RESULT_NAME)]).zip(types).zip(values);
+    let outputs = outputs.filter_map(|((name, ty), value)| {
+        Some(Output {
+            name: name?.to_owned(),
+            ty,
             value,
         })
-        .collect())
+    });
+    let mut outputs: Vec<_> = outputs.collect();
+    outputs.rotate_right(usize::from(signature.result.is_some()));
+    Ok(outputs)
 }

@@ -1,5 +1,6 @@
 //! Calling the interpreter, which takes each value as its leaves.
 
+use std::io::{self, LineWriter};
 use std::rc::Rc;
 
 use ladera_ir::host::{HostType, Leaf, Mode, Signature};
@@ -9,40 +10,44 @@ use ladera_ir::{FuncId, Module, Scalar};
 use crate::Value;
 use crate::value::{decode, encode, holds_unsized_array, width};
 
-/// `values` are the arguments and then the result, which are updated in place.
+/// `values` are the arguments and then the result, which are updated in place. `types` are theirs,
+/// with the computed lengths fixed.
 pub(crate) fn call(
     module: &Module,
     function: FuncId,
     signature: &Signature,
     values: &mut [Value],
+    types: &[HostType],
+    sizes: &[i32],
     work: i32,
 ) -> Result<(), String> {
     let (arguments, result) = values.split_at_mut(signature.params.len());
     let mut passed = Vec::new();
     let mut written = Vec::new();
-    for (param, value) in signature.params.iter().zip(arguments) {
-        let leaves = split(value, &param.ty);
+    for ((param, value), ty) in signature.params.iter().zip(arguments).zip(types) {
+        let leaves = split(value, ty);
         passed.extend(leaves.iter().map(|(leaf, buffer)| match param.mode {
             Mode::In if leaf.axes.is_empty() => Argument::Scalar(buffer.cells()[0]),
             _ => Argument::Buffer(buffer.clone()),
         }));
-        if param.mode == Mode::Out {
-            written.push((value, &param.ty, leaves));
+        if param.mode != Mode::In {
+            written.push((value, ty, leaves));
         }
     }
-    let result = result.first_mut().zip(signature.result.as_ref());
+    let result = result.first_mut().zip(types.last());
     let result = result.map(|(value, ty)| (split(value, ty), value, ty));
     if let Some((leaves, ..)) = &result {
         let arrays = leaves.iter().filter(|(leaf, _)| !leaf.axes.is_empty());
         passed.extend(arrays.map(|(_, buffer)| Argument::Buffer(buffer.clone())));
     }
-    passed.extend(
-        signature
-            .is_kernel
-            .then_some(Argument::Scalar(Scalar::I32(work))),
-    );
+    let ints = sizes
+        .iter()
+        .copied()
+        .chain(signature.is_kernel.then_some(work));
+    passed.extend(ints.map(|int| Argument::Scalar(Scalar::I32(int))));
 
-    let mut returned = interp::run(module, function, &passed, &mut std::io::stdout())?.into_iter();
+    let mut printed = LineWriter::new(io::stderr());
+    let mut returned = interp::run(module, function, &passed, &mut printed)?.into_iter();
 
     for (value, ty, leaves) in written {
         join(value, ty, leaves.iter().map(|(_, buffer)| buffer.cells()));

@@ -5,35 +5,51 @@
 use std::fmt;
 use std::io::{self, Write};
 
-use ladera_ir::host::HostType;
+use ladera_ir::host::{HostType, StructType};
 use ladera_ir::{Scalar, ScalarType};
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
 use crate::Value;
 use crate::place::{Place, describe};
+use crate::sizes::Witnesses;
 
-pub(crate) fn read(text: &str, ty: &HostType, name: &str) -> Result<Value, String> {
+pub(crate) fn read(
+    text: &str,
+    ty: &HostType,
+    name: &str,
+    witnesses: &Witnesses,
+) -> Result<Value, String> {
     let place = Place::Parameter(name);
     let mut parser = json5::Deserializer::from_str(text);
-    let value = Reader { ty, place }
-        .deserialize(&mut parser)
-        .map_err(|error| match error.code() {
-            Some(_) => format!(
-                "`{name}` is not valid JSON: {error}; it must be {}",
-                describe(ty)
-            ),
-            None if text.trim_end().contains('\n') => error.to_string(),
-            // Ours name the place within the value, which on one line says enough.
-            None => {
-                let position = error
-                    .position()
-                    .map(|at| format!(" at {at}"))
-                    .unwrap_or_default();
-                error.to_string().trim_end_matches(&position).to_owned()
-            }
-        })?;
+    let value = Reader {
+        ty,
+        place,
+        witnesses,
+    }
+    .deserialize(&mut parser)
+    .map_err(|error| match error.code() {
+        Some(_) => format!(
+            "`{name}` is not valid JSON: {error}; it must be {}",
+            describe(ty)
+        ),
+        None if text.trim_end().contains('\n') => error.to_string(),
+        // Ours name the place within the value, which on one line says enough.
+        None => {
+            let position = error
+                .position()
+                .map(|at| format!(" at {at}"))
+                .unwrap_or_default();
+            error.to_string().trim_end_matches(&position).to_owned()
+        }
+    })?;
     let ty = &HostType::Scalar(ScalarType::Bool);
-    match (Reader { ty, place }).deserialize(&mut parser) {
+    match (Reader {
+        ty,
+        place,
+        witnesses,
+    })
+    .deserialize(&mut parser)
+    {
         Err(error) if error.code() == Some(json5::ErrorCode::EofParsingValue) => Ok(value),
         _ => Err(format!(
             "`{name}` is not valid JSON: more text follows its value"
@@ -45,11 +61,31 @@ pub(crate) fn read(text: &str, ty: &HostType, name: &str) -> Result<Value, Strin
 struct Reader<'a> {
     ty: &'a HostType,
     place: Place<'a>,
+    witnesses: &'a Witnesses<'a>,
 }
 
 impl Reader<'_> {
     fn refuse<E: Error>(&self, found: impl fmt::Display) -> Result<Value, E> {
         Err(E::custom(self.place.wrong_type(self.ty, found)))
+    }
+
+    fn tuple<'de, A: SeqAccess<'de>>(
+        &self,
+        class: &StructType,
+        mut list: A,
+    ) -> Result<Value, A::Error> {
+        let mut fields = Vec::new();
+        for (index, (_, ty)) in class.fields.iter().enumerate() {
+            let place = Place::Element(&self.place, index);
+            match list.next_element_seed(Reader { ty, place, ..*self })? {
+                Some(field) => fields.push(field),
+                None => return self.refuse(format_args!("a list of length {index}")),
+            }
+        }
+        match list.next_element_seed(Surplus(self))? {
+            Some(value) => Ok(value),
+            None => Ok(Value::Struct(fields)),
+        }
     }
 }
 
@@ -58,6 +94,17 @@ impl<'de> DeserializeSeed<'de> for Reader<'_> {
 
     fn deserialize<D: Deserializer<'de>>(self, parser: D) -> Result<Value, D::Error> {
         parser.deserialize_any(self)
+    }
+}
+
+/// Refuses an element past a tuple's end without reading it, however deep it is.
+struct Surplus<'a>(&'a Reader<'a>);
+
+impl<'de> DeserializeSeed<'de> for Surplus<'_> {
+    type Value = Value;
+
+    fn deserialize<D: Deserializer<'de>>(self, _: D) -> Result<Value, D::Error> {
+        self.0.refuse("a longer list")
     }
 }
 
@@ -98,31 +145,32 @@ impl<'de> Visitor<'de> for Reader<'_> {
     visit_integers!(visit_i64: i64, visit_u64: u64, visit_i128: i128, visit_u128: u128);
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Value, A::Error> {
-        let HostType::Array {
-            element: ty,
-            length,
-            ..
-        } = self.ty
-        else {
-            return self.refuse("a list");
+        let (ty, length) = match self.ty {
+            HostType::Array {
+                element, length, ..
+            } => (element, length),
+            HostType::Struct(class) if class.is_tuple => return self.tuple(class, list),
+            _ => return self.refuse("a list"),
         };
         let (mut array, mut count) = (Value::empty_array(ty), 0);
         while let Some(element) = list.next_element_seed(Reader {
             ty,
             place: Place::Element(&self.place, count),
+            ..self
         })? {
             array.push(element);
             count += 1;
         }
-        self.place
-            .check_length(length.fixed(), count)
+        self.witnesses
+            .meet(&self.place, length, count)
             .map_err(Error::custom)?;
         Ok(array)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<Value, A::Error> {
-        let HostType::Struct(class) = self.ty else {
-            return self.refuse("an object");
+        let class = match self.ty {
+            HostType::Struct(class) if !class.is_tuple => class,
+            _ => return self.refuse("an object"),
         };
         let mut given = vec![None; class.fields.len()];
         while let Some(name) = object.next_key::<String>()? {
@@ -131,7 +179,7 @@ impl<'de> Visitor<'de> for Reader<'_> {
                 .field_slot(class, &given, &name)
                 .map_err(Error::custom)?;
             let (ty, place) = (&class.fields[slot].1, Place::Field(&self.place, &name));
-            given[slot] = Some(object.next_value_seed(Reader { ty, place })?);
+            given[slot] = Some(object.next_value_seed(Reader { ty, place, ..self })?);
         }
         self.place
             .complete_struct(class, given)
@@ -167,6 +215,12 @@ pub(crate) fn write(out: &mut dyn Write, value: &Value, ty: &HostType) -> io::Re
                 write(out, element, ty)
             })
         }
+        (Value::Struct(fields), HostType::Struct(class)) if class.is_tuple => write_joined(
+            out,
+            *b"[]",
+            fields.iter().zip(&class.fields),
+            |out, (field, (_, ty))| write(out, field, ty),
+        ),
         (Value::Struct(fields), HostType::Struct(class)) => write_object(
             out,
             class

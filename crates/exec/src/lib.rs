@@ -8,9 +8,10 @@ mod native;
 mod npy;
 mod output;
 mod place;
+mod sizes;
 mod value;
 
-pub use arguments::{InputError, parse_arguments};
+pub use arguments::{Arguments, InputError, parse_arguments};
 pub use call::{RunError, Runner, call};
 pub use native::{LoadError, NativeLibrary};
 pub use output::{Output, Save, write_outputs};

@@ -5,13 +5,15 @@ use std::ffi::{CStr, c_char};
 use std::path::{Path, PathBuf};
 use std::{ptr, slice};
 
-use ladera_codegen::abi::{LENGTH_OFFSET, Layout, Lengths, Shape};
-use ladera_ir::host::{Mode, Signature};
+use ladera_codegen::abi::{LENGTH_OFFSET, Layout, Lengths, Shape, Stride};
+use ladera_ir::host::{Length, Mode, Signature};
 
+use crate::sizes::Sizes;
 use crate::value::{decode, encode};
 use crate::{Numbers, Value};
 
-/// `arguments[i]` is where parameter `i` is stored. It returns null or a run-time error's message.
+/// `arguments[i]` is where parameter `i` is stored, and the sizes follow. It returns
+/// null or a run-time error's message.
 type Entry = unsafe extern "C" fn(
     arguments: *mut *mut u8,
     result: *mut u8,
@@ -51,12 +53,16 @@ impl NativeLibrary {
         &self,
         signature: &Signature,
         values: &mut [Value],
+        sizes: &Sizes,
         work: i32,
         threads: i32,
     ) -> Result<(), String> {
         let params = signature.params.iter().map(|param| (&param.ty, param.mode));
         let slots = params.chain(signature.result.iter().map(|ty| (ty, Mode::Out)));
-        let mut memory = Memory::default();
+        let mut memory = Memory {
+            blocks: Vec::new(),
+            sizes,
+        };
         let (mut addresses, mut written) = (Vec::new(), Vec::new());
         for ((ty, mode), value) in slots.zip(values) {
             let layout = Layout::of(ty, Lengths::Known);
@@ -64,14 +70,20 @@ impl NativeLibrary {
             // SAFETY: the block has the layout's size, and the value has the layout's type.
             unsafe { memory.store(value, &layout, address)? };
             addresses.push(address);
-            if mode == Mode::Out {
+            if mode != Mode::In {
                 written.push((value, layout, address));
             }
         }
         let result = addresses
-            .get(signature.params.len())
-            .copied()
+            .split_off(signature.params.len())
+            .pop()
             .unwrap_or(ptr::null_mut());
+        addresses.extend(
+            sizes
+                .sizes
+                .iter()
+                .map(|size| ptr::from_ref(size).cast_mut().cast()),
+        );
         // SAFETY: by the contract of `load`, the entry takes these and leaves valid values behind.
         unsafe {
             let error = (self.entry)(addresses.as_mut_ptr(), result, work, threads);
@@ -79,7 +91,7 @@ impl NativeLibrary {
                 return Err(CStr::from_ptr(error).to_string_lossy().into_owned());
             }
             for (value, layout, address) in written {
-                *value = load(&layout, address);
+                *value = memory.load(&layout, address);
             }
         }
         Ok(())
@@ -87,12 +99,29 @@ impl NativeLibrary {
 }
 
 /// Owns all that the arguments point to.
-#[derive(Default)]
-struct Memory {
+struct Memory<'s> {
     blocks: Vec<Vec<u64>>,
+    sizes: &'s Sizes<'s>,
 }
 
-impl Memory {
+impl Memory<'_> {
+    /// `None` if it is unknown.
+    fn length(&self, length: &Length) -> Option<usize> {
+        let length = length
+            .computed()
+            .map_or(length.fixed(), |size| self.sizes.length(size).ok());
+        length.map(|length| length as usize)
+    }
+
+    /// The size of an array's element. It saturates, as it may for the rows of an empty array.
+    fn stride(&self, element: &Layout) -> usize {
+        let Stride { bytes, factors } = element.stride();
+        let lengths = factors.into_iter().flat_map(|size| self.sizes.length(size));
+        lengths.fold(bytes as usize, |size, length| {
+            size.saturating_mul(length as usize)
+        })
+    }
+
     /// Zeroed, aligned for any value, and distinct from every other block even when empty.
     fn allocate(&mut self, size: u64) -> Result<*mut u8, String> {
         let words = usize::try_from(size.div_ceil(8).max(1)).unwrap_or(usize::MAX);
@@ -119,8 +148,8 @@ impl Memory {
                     slice::from_raw_parts_mut(address, layout.size as usize),
                 ),
                 (Value::Struct(values), Shape::Struct(fields)) => {
-                    for (value, (offset, field)) in values.iter().zip(fields) {
-                        self.store(value, field, address.add(*offset as usize))?;
+                    for (value, field) in values.iter().zip(fields) {
+                        self.store(value, &field.layout, address.add(field.offset as usize))?;
                     }
                 }
                 (_, Shape::Inline { element, .. }) => {
@@ -128,10 +157,10 @@ impl Memory {
                 }
                 (_, Shape::Pointer { element, length }) => {
                     let start =
-                        self.allocate(element.size.saturating_mul(value.length() as u64))?;
+                        self.allocate(self.stride(element).saturating_mul(value.length()) as u64)?;
                     self.store_elements(value, element, start)?;
                     address.cast::<*mut u8>().write(start);
-                    if length.is_none() {
+                    if *length == Length::Unknown {
                         address
                             .add(LENGTH_OFFSET as usize)
                             .cast::<i64>()
@@ -157,58 +186,59 @@ impl Memory {
                 start.copy_from(bytes.as_ptr(), bytes.len())
             },
             Value::Array(values) => {
+                let stride = self.stride(element);
                 for (index, value) in values.iter().enumerate() {
-                    unsafe {
-                        self.store(value, element, start.add(index * element.size as usize))?
-                    };
+                    unsafe { self.store(value, element, start.add(index * stride))? };
                 }
             }
             _ => unreachable!("a value has its type"),
         }
         Ok(())
     }
-}
 
-/// # Safety
-/// `address` holds a value of this layout, whose pointers and lengths are valid.
-unsafe fn load(layout: &Layout, address: *const u8) -> Value {
-    unsafe {
-        match &layout.shape {
-            Shape::Scalar(ty) => Value::Scalar(decode(
-                *ty,
-                slice::from_raw_parts(address, layout.size as usize),
-            )),
-            Shape::Struct(fields) => Value::Struct(
-                fields
-                    .iter()
-                    .map(|(offset, field)| load(field, address.add(*offset as usize)))
-                    .collect(),
-            ),
-            Shape::Inline { element, length } => load_elements(element, address, *length as usize),
-            Shape::Pointer { element, length } => {
-                let stored_length =
-                    || address.add(LENGTH_OFFSET as usize).cast::<i64>().read() as usize;
-                let length = length.map_or_else(stored_length, |length| length as usize);
-                load_elements(element, address.cast::<*const u8>().read(), length)
+    /// # Safety
+    /// `address` holds a value of this layout, whose pointers and lengths are valid.
+    unsafe fn load(&self, layout: &Layout, address: *const u8) -> Value {
+        unsafe {
+            match &layout.shape {
+                Shape::Scalar(ty) => Value::Scalar(decode(
+                    *ty,
+                    slice::from_raw_parts(address, layout.size as usize),
+                )),
+                Shape::Struct(fields) => Value::Struct(
+                    fields
+                        .iter()
+                        .map(|field| self.load(&field.layout, address.add(field.offset as usize)))
+                        .collect(),
+                ),
+                Shape::Inline { element, length } => {
+                    self.load_elements(element, address, self.length(length).unwrap_or(0))
+                }
+                Shape::Pointer { element, length } => {
+                    let stored_length =
+                        || address.add(LENGTH_OFFSET as usize).cast::<i64>().read() as usize;
+                    let length = self.length(length).unwrap_or_else(stored_length);
+                    self.load_elements(element, address.cast::<*const u8>().read(), length)
+                }
             }
         }
     }
-}
 
-/// # Safety
-/// `start` holds `length` values of this layout. It may be null if they are none.
-unsafe fn load_elements(layout: &Layout, start: *const u8, length: usize) -> Value {
-    let stride = layout.size as usize;
-    match layout.shape {
-        Shape::Scalar(element) if length == 0 => Value::Numbers(Numbers::new(element)),
-        Shape::Scalar(element) => {
-            let bytes = unsafe { slice::from_raw_parts(start, length * stride) }.to_vec();
-            Value::Numbers(Numbers { element, bytes })
+    /// # Safety
+    /// `start` holds `length` values of this layout. It may be null if they are none.
+    unsafe fn load_elements(&self, layout: &Layout, start: *const u8, length: usize) -> Value {
+        let stride = self.stride(layout);
+        match layout.shape {
+            Shape::Scalar(element) if length == 0 => Value::Numbers(Numbers::new(element)),
+            Shape::Scalar(element) => {
+                let bytes = unsafe { slice::from_raw_parts(start, length * stride) }.to_vec();
+                Value::Numbers(Numbers { element, bytes })
+            }
+            _ => Value::Array(
+                (0..length)
+                    .map(|index| unsafe { self.load(layout, start.add(index * stride)) })
+                    .collect(),
+            ),
         }
-        _ => Value::Array(
-            (0..length)
-                .map(|index| unsafe { load(layout, start.add(index * stride)) })
-                .collect(),
-        ),
     }
 }

@@ -10,13 +10,19 @@ use ladera_ir::host::{HostType, StructType};
 use npyz::{DType, Deserialize, Endianness, Field, NpyHeader, TypeChar, TypeRead, WriterBuilder};
 
 use crate::place::Place;
+use crate::sizes::Witnesses;
 use crate::value::{encode, holds_unsized_array, width};
 use crate::{Numbers, Value};
 
 /// A shape such as `(n, 0)` claims no data, yet each of its rows takes memory.
 const MOST_EMPTY_ROWS: usize = 1 << 20;
 
-pub(crate) fn read(mut bytes: &[u8], ty: &HostType, name: &str) -> Result<Value, String> {
+pub(crate) fn read(
+    mut bytes: &[u8],
+    ty: &HostType,
+    name: &str,
+    witnesses: &Witnesses,
+) -> Result<Value, String> {
     let header = NpyHeader::from_reader(&mut bytes)
         .map_err(|error| format!("`{name}` is not valid .npy: {error}"))?;
     let dtype = header.dtype();
@@ -49,6 +55,7 @@ pub(crate) fn read(mut bytes: &[u8], ty: &HostType, name: &str) -> Result<Value,
     };
     let mut reader = Reader {
         rows_left: bytes.len().saturating_mul(axes.len() + 1) + MOST_EMPTY_ROWS,
+        witnesses,
     };
     reader.value(view, ty, &Place::Parameter(name))
 }
@@ -134,11 +141,28 @@ impl<'a> View<'a> {
     }
 }
 
-struct Reader {
+struct Reader<'a> {
     rows_left: usize,
+    witnesses: &'a Witnesses<'a>,
 }
 
-impl Reader {
+impl Reader<'_> {
+    /// An empty array's shape still tells the lengths of its rows.
+    fn absent_row(&self, view: View, ty: &HostType, place: &Place) -> Result<(), String> {
+        if let (
+            Some((axis, first)),
+            HostType::Array {
+                element, length, ..
+            },
+        ) = (view.rows(), ty)
+        {
+            let place = Place::Element(place, 0);
+            self.witnesses.meet(&place, length, axis.length)?;
+            self.absent_row(first, element, &place)?;
+        }
+        Ok(())
+    }
+
     fn value(&mut self, view: View, ty: &HostType, place: &Place) -> Result<Value, String> {
         match (view.rows(), ty, view.dtype) {
             (
@@ -148,7 +172,10 @@ impl Reader {
                 },
                 _,
             ) => {
-                place.check_length(length.fixed(), axis.length)?;
+                self.witnesses.meet(place, length, axis.length)?;
+                if axis.length == 0 {
+                    self.absent_row(first, element, place)?;
+                }
                 if let Some(numbers) = first.packed(axis, element) {
                     return Ok(Value::Numbers(numbers));
                 }
@@ -172,11 +199,11 @@ impl Reader {
             (Some((axis, first)), HostType::Struct(class), _)
                 if axis.length == class.fields.len() =>
             {
-                let fields = class.fields.iter().enumerate().map(|(index, (name, ty))| {
+                let fields = class.fields.iter().enumerate().map(|(index, (_, ty))| {
                     self.value(
                         first.skip(index.saturating_mul(axis.stride)),
                         ty,
-                        &Place::Field(place, name),
+                        &place.field(class, index),
                     )
                 });
                 fields.collect::<Result<_, _>>().map(Value::Struct)

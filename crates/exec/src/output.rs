@@ -12,7 +12,7 @@ use crate::{InputError, Value, json, npy};
 
 pub(crate) const RESULT_NAME: &str = "return";
 
-/// The result, named `return`, or an `Out` parameter.
+/// The result, named `return`, or an `Out` or `InOut` parameter. No length of its type is computed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Output {
     pub name: String,
@@ -67,7 +67,7 @@ impl Save {
         let written = signature
             .params
             .iter()
-            .filter(|param| param.mode == Mode::Out);
+            .filter(|param| param.mode != Mode::In);
         let result = signature.result.iter().map(|_| RESULT_NAME);
         let names = result.chain(written.map(|param| param.name.as_str()));
         if !names.clone().any(|output| output == name) {

@@ -25,7 +25,14 @@ impl fmt::Display for Place<'_> {
     }
 }
 
-impl Place<'_> {
+impl<'a> Place<'a> {
+    pub(crate) fn field(&'a self, class: &'a StructType, index: usize) -> Place<'a> {
+        match class.is_tuple {
+            true => Place::Element(self, index),
+            false => Place::Field(self, &class.fields[index].0),
+        }
+    }
+
     pub(crate) fn wrong_type(&self, ty: &HostType, found: impl fmt::Display) -> String {
         format!("`{self}` must be {}, but is {found}", describe(ty))
     }
@@ -99,6 +106,9 @@ pub(crate) fn describe(ty: &HostType) -> String {
         HostType::Scalar(ScalarType::I32) => "an int".to_owned(),
         HostType::Scalar(ScalarType::F32) => "a float".to_owned(),
         HostType::Scalar(ScalarType::F64) => "a double".to_owned(),
+        HostType::Struct(class) if class.is_tuple => {
+            format!("a list of length {}", class.fields.len())
+        }
         HostType::Struct(class) => {
             let fields: Vec<_> = class
                 .fields

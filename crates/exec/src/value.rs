@@ -1,11 +1,11 @@
 //! A value of a [`HostType`].
 
 use ladera_codegen::abi::scalar_size;
-use ladera_ir::host::HostType;
+use ladera_ir::host::{HostType, Length};
 use ladera_ir::{Scalar, ScalarType};
 
-/// The most scalars in a value that is made of zeros: 2 GiB of floats.
-const MOST_ZEROS: u64 = 1 << 29;
+/// The most memory for a value that is made of zeros.
+const MOST_ZERO_BYTES: u64 = 4 << 30;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Value {
@@ -97,17 +97,21 @@ impl Value {
 
     /// Its unsized arrays are empty. `None` if it would be too large.
     pub(crate) fn zero(ty: &HostType) -> Option<Value> {
-        let scalars = |axes: Vec<Option<u32>>| {
-            axes.into_iter()
-                .map_while(|length| length.map(u64::from))
-                .fold(1, u64::saturating_mul)
-        };
-        let count = ty
-            .leaves()
-            .into_iter()
-            .map(|leaf| scalars(leaf.axes))
-            .fold(0, u64::saturating_add);
-        (count <= MOST_ZEROS).then(|| Value::zero_of_any_size(ty))
+        (footprint(ty) <= MOST_ZERO_BYTES).then(|| Value::zero_of_any_size(ty))
+    }
+
+    /// For a type that holds no array.
+    pub(crate) fn from_leaves(ty: &HostType, leaves: &mut impl Iterator<Item = Scalar>) -> Value {
+        match ty {
+            HostType::Struct(class) => Value::Struct(
+                class
+                    .fields
+                    .iter()
+                    .map(|(_, ty)| Value::from_leaves(ty, leaves))
+                    .collect(),
+            ),
+            _ => Value::Scalar(leaves.next().expect("each leaf has a scalar")),
+        }
     }
 
     fn zero_of_any_size(ty: &HostType) -> Value {
@@ -186,6 +190,28 @@ impl Value {
     }
 }
 
+/// The bytes of a value whose unsized arrays are empty. It saturates.
+fn footprint(ty: &HostType) -> u64 {
+    let parts = match ty {
+        HostType::Scalar(_) => 0,
+        HostType::Struct(class) => class
+            .fields
+            .iter()
+            .map(|(_, ty)| footprint(ty))
+            .fold(0, u64::saturating_add),
+        HostType::Array {
+            element, length, ..
+        } => {
+            let each = match **element {
+                HostType::Scalar(scalar) => scalar_size(scalar),
+                _ => footprint(element),
+            };
+            each.saturating_mul(length.fixed().unwrap_or(0).into())
+        }
+    };
+    parts.saturating_add(size_of::<Value>() as u64)
+}
+
 pub(crate) fn holds_unsized_array(ty: &HostType) -> bool {
-    ty.leaves().iter().any(|leaf| leaf.axes.contains(&None))
+    ty.has_length(&|length| *length == Length::Unknown)
 }

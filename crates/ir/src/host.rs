@@ -4,6 +4,7 @@
 //! field, however deep. An array of structs is thus a buffer per field, each striding over the
 //! same memory.
 
+use std::fmt::Display;
 use std::sync::Arc;
 
 use crate::{Scalar, ScalarType};
@@ -26,6 +27,55 @@ pub enum Size {
     Mod(Box<Size>, Box<Size>),
 }
 
+impl Size {
+    /// `None` if it overflows or divides by zero. `known` gives each `Param` and `Argument`.
+    pub fn evaluate(&self, known: &impl Fn(&Size) -> i32) -> Option<i32> {
+        let both = |a: &Size, b: &Size| a.evaluate(known).zip(b.evaluate(known));
+        let remainder = |(a, b): (i32, i32)| {
+            let (a, b) = (i64::from(a), i64::from(b));
+            Some((a.checked_rem(b)? + b) % b)
+        };
+        match self {
+            Size::Fixed(size) => Some(*size),
+            Size::Param(_) | Size::Argument(_) => Some(known(self)),
+            Size::Add(a, b) => both(a, b).and_then(|(a, b)| a.checked_add(b)),
+            Size::Mul(a, b) => both(a, b).and_then(|(a, b)| a.checked_mul(b)),
+            Size::Min(a, b) => both(a, b).map(|(a, b)| a.min(b)),
+            Size::Max(a, b) => both(a, b).map(|(a, b)| a.max(b)),
+            Size::Mod(a, b) => remainder(both(a, b)?)?.try_into().ok(),
+            Size::FloorDiv(a, b) => {
+                let (a, b) = both(a, b)?;
+                let multiple = i64::from(a) - remainder((a, b))?;
+                (multiple / i64::from(b)).try_into().ok()
+            }
+        }
+    }
+
+    /// As loma spells it.
+    pub fn describe(&self, signature: &Signature) -> String {
+        let whole = |size: &Size| size.describe(signature);
+        let left = |size: &Size| match size {
+            Size::Add(..) => format!("({})", whole(size)),
+            _ => whole(size),
+        };
+        let right = |size: &Size| match size {
+            Size::Mul(..) | Size::FloorDiv(..) | Size::Mod(..) => format!("({})", whole(size)),
+            _ => left(size),
+        };
+        match self {
+            Size::Fixed(size) => size.to_string(),
+            Size::Param(index) => signature.sizes[*index].clone(),
+            Size::Argument(index) => signature.params[*index].name.clone(),
+            Size::Add(a, b) => format!("{} + {}", whole(a), whole(b)).replace("+ -", "- "),
+            Size::Mul(a, b) => format!("{} * {}", left(a), right(b)),
+            Size::Min(a, b) => format!("min({}, {})", whole(a), whole(b)),
+            Size::Max(a, b) => format!("max({}, {})", whole(a), whole(b)),
+            Size::FloorDiv(a, b) => format!("{} // {}", left(a), right(b)),
+            Size::Mod(a, b) => format!("{} % {}", left(a), right(b)),
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Length {
     Fixed(u32),
@@ -39,6 +89,13 @@ impl Length {
     pub fn fixed(&self) -> Option<u32> {
         match self {
             Length::Fixed(length) => Some(*length),
+            _ => None,
+        }
+    }
+
+    pub fn computed(&self) -> Option<&Size> {
+        match self {
+            Length::Computed(size) => Some(size),
             _ => None,
         }
     }
@@ -73,7 +130,32 @@ pub struct Leaf {
     pub axes: Vec<Option<u32>>,
 }
 
+impl StructType {
+    /// How loma reaches a field: `owner.mass`, or `owner[0]` in a tuple.
+    pub fn describe_field(&self, owner: impl Display, index: usize) -> String {
+        match self.is_tuple {
+            true => format!("{owner}[{index}]"),
+            false => format!("{owner}.{}", self.fields[index].0),
+        }
+    }
+}
+
 impl HostType {
+    /// Whether any array in it, however deep, has such a length.
+    pub fn has_length(&self, is_wanted: &impl Fn(&Length) -> bool) -> bool {
+        match self {
+            Self::Scalar(_) => false,
+            Self::Struct(class) => class.fields.iter().any(|(_, ty)| ty.has_length(is_wanted)),
+            Self::Array {
+                element, length, ..
+            } => is_wanted(length) || element.has_length(is_wanted),
+        }
+    }
+
+    pub fn has_computed_length(&self) -> bool {
+        self.has_length(&|length| length.computed().is_some())
+    }
+
     /// In the order of the fields, depth first.
     pub fn leaves(&self) -> Vec<Leaf> {
         let mut leaves = Vec::new();

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
+use std::str::FromStr;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum ScalarType {
@@ -24,6 +25,15 @@ impl ScalarType {
             Self::I32 => "i32",
             Self::F32 => "f32",
             Self::F64 => "f64",
+        }
+    }
+
+    pub fn loma_name(self) -> &'static str {
+        match self {
+            Self::Bool => "bool",
+            Self::I32 => "int",
+            Self::F32 => "float",
+            Self::F64 => "double",
         }
     }
 
@@ -91,8 +101,8 @@ impl Scalar {
         let (plain, scientific) = match self {
             Self::Bool(b) => return if b { "True" } else { "False" }.into(),
             Self::I32(n) => return n.to_string(),
-            Self::F32(x) => (x.to_string(), format!("{x:e}")),
-            Self::F64(x) => (x.to_string(), format!("{x:e}")),
+            Self::F32(x) => shortest(x),
+            Self::F64(x) => shortest(x),
         };
         let Some((digits, exponent)) = scientific.split_once('e') else {
             return plain.to_lowercase();
@@ -112,6 +122,29 @@ impl Scalar {
             Self::F64(x) => x.to_bits(),
         }
     }
+}
+
+/// A float without an exponent and with one. Rust would round a tie up, where Python rounds to even.
+fn shortest<T: fmt::Display + fmt::LowerExp + FromStr + PartialEq>(x: T) -> (String, String) {
+    let decimals = |text: &str| {
+        text.split_once('.')
+            .map_or(0, |(_, rest)| rest.find('e').unwrap_or(rest.len()))
+    };
+    let better = |first: String, second: String| match second.parse::<T>() {
+        Ok(read) if read == x => second,
+        _ => first,
+    };
+    let (plain, scientific) = (x.to_string(), format!("{x:e}"));
+    let evened = (
+        format!("{x:.*}", decimals(&plain)),
+        format!("{x:.*e}", decimals(&scientific)),
+    );
+    let plain = if plain.contains('.') {
+        better(plain, evened.0)
+    } else {
+        plain
+    };
+    (plain, better(scientific, evened.1))
 }
 
 impl PartialEq for Scalar {

@@ -10,9 +10,24 @@ use super::kernel::Registers;
 use super::lanes::{LaneMap, Lanes};
 use super::math::literal;
 use super::view::View;
-use crate::Flavour;
 
-/// Each scalar, tape and overlay of the IR is the C variable that [`name`] gives.
+/// What a C function, or anything that it calls, asks of its caller.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Needs {
+    /// It can fail, allocate or print.
+    pub(super) context: bool,
+    /// It looks up cells in an overlay that may be its caller's, and that can grow the overlay.
+    pub(super) one_thread: bool,
+}
+
+impl Needs {
+    pub(super) fn include(&mut self, other: Needs) {
+        self.context |= other.context;
+        self.one_thread |= other.one_thread;
+    }
+}
+
+/// Each scalar and tape of the IR is the C variable that [`name`] gives.
 pub(super) struct Body<'u, 'm> {
     pub(super) unit: &'u mut Unit<'m>,
     pub(super) function: &'m Function,
@@ -24,8 +39,7 @@ pub(super) struct Body<'u, 'm> {
     pub(super) unknown_lengths: FxHashSet<Var>,
     pub(super) registers: Registers,
     pub(super) stack_used: u64,
-    /// Whether it, or anything that it calls, can fail or allocate.
-    pub(super) uses_context: bool,
+    pub(super) needs: Needs,
     /// Where the open block's heap locals start, once it has any.
     pub(super) first_slot: Option<String>,
     pub(super) text: String,
@@ -56,7 +70,7 @@ impl<'u, 'm> Body<'u, 'm> {
             unknown_lengths: FxHashSet::default(),
             registers: Registers::default(),
             stack_used: 0,
-            uses_context: false,
+            needs: Needs::default(),
             first_slot: None,
             text: String::new(),
             depth: 1,
@@ -154,7 +168,7 @@ impl<'u, 'm> Body<'u, 'm> {
     }
 
     pub(super) fn context(&mut self) -> &'static str {
-        self.uses_context = true;
+        self.needs.context = true;
         "cx"
     }
 
@@ -167,62 +181,53 @@ impl<'u, 'm> Body<'u, 'm> {
     }
 
     fn inst(&mut self, inst: &'m Inst) {
-        let can_launch = self.unit.flavour == Flavour::Vectorised && self.mask.is_none();
         match inst.op {
             Op::Math(operator) => self.math(operator, &inst.args, inst.results[0]),
-            Op::Alloc => self.alloc(inst.results[0], inst.at),
+            Op::Alloc => self.alloc(inst),
             Op::Index => self.index(inst),
             Op::Lookup => self.lookup(inst),
-            Op::Length(_) => self.length(inst),
+            Op::Length(axis) => self.length(inst, axis as usize),
             Op::Load => self.load(inst),
             Op::Store => self.store(inst),
             Op::Accumulate => self.accumulate(inst),
             Op::Push | Op::Pop => self.tape_access(inst),
-            Op::Check | Op::Assert(_) => self.check(inst),
+            Op::Check => self.check(inst),
+            Op::Assert(ref text) => self.assert(inst, text),
+            Op::Print(ref text) => self.print(inst, text),
             Op::Call(callee) => self.call(inst, callee),
             Op::If => self.branch(inst),
-            Op::For(Order::Parallel) if can_launch => self.launch(inst),
+            Op::For(Order::Parallel) if self.can_launch(inst) => self.launch(inst),
             Op::While | Op::For(_) => self.repeat(inst),
-            Op::Print(_) => unimplemented!("printing in native code"),
-            Op::Checkpoint | Op::Choose | Op::Copy | Op::Seed | Op::Derive(..) => {
+            Op::Checkpoint => self.once(inst),
+            Op::Choose | Op::Copy | Op::Seed | Op::Derive(..) => {
                 unreachable!("only optimised code is emitted")
             }
         }
     }
 
     fn check(&mut self, inst: &Inst) {
-        let args = &inst.args;
-        if args
-            .last()
-            .and_then(|arg| arg.var())
+        let (index, length) = (inst.args[0], inst.args[1]);
+        if length
+            .var()
             .is_some_and(|n| self.unknown_lengths.contains(&n))
         {
             return;
         }
         let (cx, place) = (self.context(), place(inst.at));
-        let is_uniform = args.iter().all(|&arg| self.lanes.is_uniform(arg));
-        let arg = |k: usize| {
-            if is_uniform {
-                self.held(args[k])
+        self.line(
+            if self.lanes.is_uniform(index) && self.lanes.is_uniform(length) {
+                format!(
+                    "lm_check({cx}, {}, {}, {place});",
+                    self.held(index),
+                    self.held(length)
+                )
             } else {
-                self.vector(args[k])
-            }
-        };
-        self.line(match inst.op {
-            Op::Assert(ref text) => {
-                let fails = match is_uniform {
-                    true => format!("!{}", arg(0)),
-                    false => format!("lm_any({} & ~{})", self.active(), arg(0)),
-                };
-                format!("if ({fails}) lm_fail({cx}, \"{}\", {place});", text.0[0])
-            }
-            _ if is_uniform => format!("lm_check({cx}, {}, {}, {place});", arg(0), arg(1)),
-            _ => format!(
-                "lm_vcheck({cx}, {}, {}, {}, {place});",
-                arg(0),
-                arg(1),
-                self.active()
-            ),
-        });
+                let (index, length) = (self.vector(index), self.vector(length));
+                format!(
+                    "lm_vcheck({cx}, {index}, {length}, {}, {place});",
+                    self.active()
+                )
+            },
+        );
     }
 }

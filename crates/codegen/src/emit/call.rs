@@ -3,9 +3,9 @@
 use ladera_ir::{FuncId, Inst, Type, Var};
 
 use super::Unit;
-use super::body::{Body, c_type, name};
+use super::body::{Body, Needs, c_type, name};
 use super::lanes::Lanes;
-use super::view::{Form, Spread, View};
+use super::view::{Extent, Spread, View};
 
 /// Past this many instances a callee takes its scalars as vectors, or a tree of calls could ask for
 /// every mix of uniform and varying ones.
@@ -21,18 +21,16 @@ pub(super) struct Instance {
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Passed {
-    /// A scalar, a tape or an overlay.
+    /// A scalar or a tape.
     Value(Lanes),
-    View {
-        form: Form,
-        has_length: bool,
-    },
+    /// With its variables' names left empty.
+    View(View),
 }
 
 #[derive(Clone)]
 pub(super) struct Emitted {
     name: String,
-    uses_context: bool,
+    needs: Needs,
 }
 
 impl Body<'_, '_> {
@@ -47,7 +45,8 @@ impl Body<'_, '_> {
         let mut args: Vec<String> = ["cx".to_owned()].into_iter().chain(mask).collect();
         let variants = self.unit.variants.get(&function).copied().unwrap_or(0);
         let is_general = instance.is_vector && variants >= MOST_VARIANTS;
-        for &arg in &inst.args {
+        let callee = &self.unit.module[function];
+        for (&arg, &param) in inst.args.iter().zip(&callee.body.params) {
             if is_general && self.function.ty(arg).scalar().is_some() {
                 instance.params.push(Passed::Value(Lanes::Varying));
                 args.push(self.vector(arg));
@@ -61,16 +60,22 @@ impl Body<'_, '_> {
             if let Spread::Gather(..) = view.form.spread {
                 self.scatter(&mut view);
             }
-            let has_length = view.length.is_some();
-            args.push(view.start());
-            args.extend(view.length);
-            instance.params.push(Passed::View {
-                form: view.form,
-                has_length,
-            });
+            // A callee that takes any length is not emitted anew for each.
+            if let ([None, ..], [first, ..]) = (callee.ty(param).axes(), &mut view.lengths[..])
+                && let Extent::Constant(length) = first
+            {
+                *first = Extent::Uniform(length.to_string());
+            }
+            (view.base, view.offset) = (view.start(), 0);
+            args.extend(
+                view.variables()
+                    .into_iter()
+                    .map(|(_, name)| std::mem::take(name)),
+            );
+            instance.params.push(Passed::View(view));
         }
         let callee = self.unit.instance(instance);
-        self.uses_context |= callee.uses_context;
+        self.needs.include(callee.needs);
         let call = format!("{}({})", callee.name, args.join(", "));
         if inst.results.is_empty() {
             return self.line(format!("{call};"));
@@ -86,15 +91,12 @@ impl Body<'_, '_> {
         let ty = match self.function.ty(var) {
             Type::Scalar(_) => self.type_of(var),
             Type::Tape => "lm_tape *".to_owned(),
-            Type::Overlay(_) => "lm_pages *".to_owned(),
-            Type::Buffer(..) => {
-                let view = &self.views[&var];
-                let base = (view.base_type().to_owned(), view.base.clone());
-                let length = view
-                    .length
-                    .clone()
-                    .map(|length| (view.length_type().to_owned(), length));
-                return [base].into_iter().chain(length).collect();
+            Type::Buffer(..) | Type::Overlay(_) => {
+                let mut view = self.views[&var].clone();
+                let variables = view.variables().into_iter();
+                return variables
+                    .map(|(ty, name)| (ty.to_owned(), name.clone()))
+                    .collect();
             }
         };
         vec![(ty, name(var))]
@@ -114,15 +116,14 @@ impl Unit<'_> {
         for (&param, passed) in function.body.params.iter().zip(&instance.params) {
             lanes.push(match passed {
                 Passed::Value(lanes) => *lanes,
-                Passed::View { form, has_length } => {
-                    let view = View {
-                        base: name(param),
-                        offset: 0,
-                        length: has_length.then(|| name(param) + "_length"),
-                        form: form.clone(),
-                    };
+                Passed::View(passed) => {
+                    let mut view = passed.clone();
+                    for (position, (_, variable)) in view.variables().into_iter().enumerate() {
+                        *variable = format!("{}_{position}", name(param));
+                    }
+                    body.lanes.meet(param, &view);
                     body.views.insert(param, view);
-                    if form.spread == Spread::Step(0) {
+                    if passed.form.spread == Spread::Step(0) {
                         Lanes::UNIFORM
                     } else {
                         Lanes::Varying
@@ -160,11 +161,11 @@ impl Unit<'_> {
             body.line(format!("return ({returned}){{{}}};", values.join(", ")));
         }
         // The optimiser has inlined what pays, and the C compiler would undo its outlining.
-        let (text, uses_context, params) = (body.text, body.uses_context, params.join(", "));
+        let (text, needs, params) = (body.text, body.needs, params.join(", "));
         self.text += &format!("\n{prelude}LM_SHARED {returned} {c_name}({params}) {{\n{text}}}\n");
         let emitted = Emitted {
             name: c_name,
-            uses_context,
+            needs,
         };
         self.instances.insert(instance, emitted.clone());
         emitted

@@ -28,6 +28,16 @@ impl<'m> Body<'_, 'm> {
         }
     }
 
+    /// A region whose one block runs once.
+    pub(super) fn once(&mut self, inst: &'m Inst) {
+        inst.results
+            .iter()
+            .for_each(|&result| self.define(result, "{0}"));
+        self.braces("/* once */", |body| {
+            body.arm(&inst.blocks[0], &inst.results, None)
+        });
+    }
+
     pub(super) fn branch(&mut self, inst: &'m Inst) {
         let (condition, results) = (self.held(inst.args[0]), &inst.results);
         results

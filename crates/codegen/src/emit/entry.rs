@@ -1,14 +1,16 @@
 //! The functions that hosts call, which split their arguments into the IR's leaves.
 
-use ladera_ir::host::Signature;
-use ladera_ir::{FuncId, Var};
-use rustc_hash::FxHashMap;
+use ladera_ir::FuncId;
+use ladera_ir::host::{HostType, Signature, Size};
 
 use super::Unit;
 use super::body::Body;
-use super::view::{Spread, View};
+use super::host::{Sizes, Stored};
 use crate::Export;
-use crate::abi::{Layout, Step, is_passed_by_address, split_at_axis};
+use crate::abi::{Layout, Step, is_passed_by_address};
+use crate::header::returned_arrays;
+
+pub(super) const PARAMETERS: &str = "lm_context *cx, void **args, void *result, lm_i32 work";
 
 /// A function with the C ABI.
 pub(super) fn export(unit: &mut Unit, export: &Export, signature: &Signature, function: FuncId) {
@@ -16,15 +18,23 @@ pub(super) fn export(unit: &mut Unit, export: &Export, signature: &Signature, fu
         let is_address = is_passed_by_address(param);
         format!("{}p{position}, ", if is_address { "" } else { "&" })
     };
-    let args: String = signature.params.iter().enumerate().map(address).collect();
+    let sizes = (0..signature.sizes.len()).map(|position| format!("&s{position}, "));
+    let args: String = signature
+        .params
+        .iter()
+        .enumerate()
+        .map(address)
+        .chain(sizes)
+        .collect();
     let work = if signature.is_kernel { "work" } else { "0" };
     let (declare, result, leave) = match signature.result {
+        None => (String::new(), "NULL", ""),
+        Some(HostType::Array { .. }) => (String::new(), "&r0", ""),
         Some(_) => (
-            format!("    {} result = {{0}};\n", export.result_type),
+            result_variable(export, signature),
             "&result",
             "    return result;\n",
         ),
-        None => (String::new(), "NULL", ""),
     };
     let call = call(
         unit,
@@ -39,7 +49,27 @@ pub(super) fn export(unit: &mut Unit, export: &Export, signature: &Signature, fu
     );
 }
 
-/// `lm_entry`, which takes the address of each argument and returns the error, if any.
+/// Declares `result`: zeros, but for the caller's pointers.
+fn result_variable(export: &Export, signature: &Signature) -> String {
+    let mut text = format!(
+        "    {} result;\n    memset(&result, 0, sizeof result);\n",
+        export.result_type
+    );
+    for (position, array) in returned_arrays(signature).iter().enumerate() {
+        let fields: String = array
+            .fields
+            .iter()
+            .map(|index| format!(".f{index}"))
+            .collect();
+        text += &match array.is_inline() {
+            true => format!("    memcpy(result{fields}, r{position}, sizeof result{fields});\n"),
+            false => format!("    result{fields} = r{position};\n"),
+        };
+    }
+    text
+}
+
+/// `lm_entry`, which takes the address of each argument and size, and returns the error, if any.
 pub(super) fn generic(unit: &mut Unit, signature: &Signature, function: FuncId) {
     let call = call(unit, signature, function, "args, result, work", "threads");
     unit.text += &format!(
@@ -49,25 +79,58 @@ pub(super) fn generic(unit: &mut Unit, signature: &Signature, function: FuncId) 
     );
 }
 
-/// Emits the function as an `lm_function`, and gives the statements that call it.
+/// Emits the function, and gives the statements that call it.
 fn call(unit: &mut Unit, signature: &Signature, id: FuncId, args: &str, threads: &str) -> String {
+    let call = match function(unit, signature, id) {
+        (name, true) => format!("lm_call({name}, {args}, {threads})"),
+        (name, false) => format!("{name}(NULL, {args})"),
+    };
+    format!("    lm_error[0] = 0;\n    {call};\n")
+}
+
+/// Emits an `lm_function`. Gives its name, and whether it needs a context.
+pub(super) fn function(unit: &mut Unit, signature: &Signature, id: FuncId) -> (String, bool) {
     let (name, function) = (unit.function_name(&signature.name), &unit.module[id]);
+    let (lengths, sizes) = (unit.lengths, Sizes(signature));
     let mut body = Body::new(unit, function);
     let mut params = function.body.params.iter().copied();
     for (position, param) in signature.params.iter().enumerate() {
-        let base = body.temporary("char *", format!("args[{position}]"));
-        let paths = Layout::of(&param.ty, body.unit.lengths).paths();
-        body.bind_leaves(&base, paths.into_iter().zip(&mut params));
+        let (ty, layout) = (&param.ty, &Layout::of(&param.ty, lengths));
+        let address = body.temporary("char *", format!("args[{position}]"));
+        body.bind_leaves(sizes, &address, layout.paths().into_iter().zip(&mut params));
+        body.extents(
+            sizes,
+            &Stored {
+                ty,
+                layout,
+                address,
+            },
+            Some(param.name.clone()),
+        );
     }
-    let layout = signature
-        .result
-        .as_ref()
-        .map(|ty| Layout::of(ty, body.unit.lengths));
-    let paths = layout.into_iter().flat_map(|layout| layout.paths());
-    let (arrays, scalars): (Vec<_>, Vec<_>) =
-        paths.partition(|path| !split_at_axis(path).1.is_empty());
-    let result = body.temporary("char *", "result");
-    body.bind_leaves(&result, arrays.into_iter().zip(&mut params));
+    let (result, mut scalars) = (body.temporary("char *", "result"), Vec::new());
+    if let Some(ty) = &signature.result {
+        let layout = &Layout::of(ty, lengths);
+        let mut paths = layout.paths();
+        scalars.extend(
+            paths
+                .extract_if(.., |path| path.lengths.is_empty())
+                .map(|path| path.steps),
+        );
+        body.bind_leaves(sizes, &result, paths.into_iter().zip(&mut params));
+        body.extents(
+            sizes,
+            &Stored {
+                ty,
+                layout,
+                address: result.clone(),
+            },
+            None,
+        );
+    }
+    for (index, param) in (0..signature.sizes.len()).zip(&mut params) {
+        body.define(param, sizes.size(&Size::Param(index)));
+    }
     params.for_each(|work| body.define(work, "work"));
 
     body.block(&function.body);
@@ -80,34 +143,7 @@ fn call(unit: &mut Unit, signature: &Signature, id: FuncId, args: &str, threads:
         let (ty, value) = (body.element(value), body.held(value));
         body.line(format!("*(lm_{ty} *)({result} + {offset}) = {value};"));
     }
-    let (text, uses_context) = (body.text, body.uses_context);
-    unit.text += &format!(
-        "\nstatic void {name}(lm_context *cx, void **args, void *result, lm_i32 work) {{\n{text}}}\n"
-    );
-    let call = match uses_context {
-        true => format!("lm_call({name}, {args}, {threads})"),
-        false => format!("{name}(NULL, {args})"),
-    };
-    format!("    lm_error[0] = 0;\n    {call};\n")
-}
-
-impl Body<'_, '_> {
-    fn bind_leaves(&mut self, base: &str, leaves: impl Iterator<Item = (Vec<Step>, Var)>) {
-        // The leaves of one array share its pointer, which shows that they share no cell.
-        let mut arrays: FxHashMap<Vec<Step>, View> = FxHashMap::default();
-        for (path, param) in leaves {
-            let (way, rest) = split_at_axis(&path);
-            let mut view = arrays.get(way).cloned().unwrap_or_else(|| {
-                let mut view = View::new(base.to_owned(), Spread::Step(0), way.into());
-                self.settle(&mut view, param);
-                arrays.insert(way.to_vec(), view.clone());
-                view
-            });
-            view.form.path = rest.into();
-            match self.function.ty(param).scalar() {
-                Some(ty) => self.define(param, format!("*(lm_{ty} *){}", view.start())),
-                None => _ = self.views.insert(param, view),
-            }
-        }
-    }
+    let (text, needs) = (body.text, body.needs);
+    unit.text += &format!("\nstatic void {name}({PARAMETERS}) {{\n{text}}}\n");
+    (name, needs.context)
 }

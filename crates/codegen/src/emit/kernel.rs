@@ -2,17 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ladera_ir::{Block, Inst, Module, Op, ScalarType, Var};
+use ladera_ir::{Block, Inst, ScalarType, Type, Var};
 
 use super::body::{Body, place};
 use super::lanes::Lanes;
 use super::sharing::{self, Rows};
-use super::view::{Spread, View};
+use super::view::{Extent, Spread, View};
+use crate::Flavour;
 use crate::abi::{Step, scalar_size};
-
-/// What a loop whose trips are unknown is taken to make. It errs towards using threads.
-const ASSUMED_TRIPS: u64 = 200;
-const HIGHEST_COST: u64 = 1 << 30;
 
 /// Sums into cells whose address never changes, which a task keeps in a vector each.
 #[derive(Default)]
@@ -37,14 +34,23 @@ impl Registers {
 }
 
 impl<'m> Body<'_, 'm> {
+    /// Otherwise it is a plain loop: inside vector code, or where items take turns on one tape.
+    pub(super) fn can_launch(&self, inst: &Inst) -> bool {
+        let is_tape = |&var: &Var| self.function.ty(var) == Type::Tape;
+        self.unit.flavour == Flavour::Vectorised
+            && self.mask.is_none()
+            && !inst.blocks[0].captured().iter().any(is_tape)
+    }
+
     pub(super) fn launch(&mut self, inst: &'m Inst) {
         let (module, kernel, total) = (self.unit.module, &inst.blocks[0], self.held(inst.args[0]));
         let (captured, outer_views) = (kernel.captured(), self.views.clone());
         let (mut is_serial, mut deferred, mut spans) = (false, BTreeSet::new(), BTreeMap::new());
         for (view, sharing) in sharing::survey(module, self.function, kernel, &captured) {
             if let Some(span) = sharing.rows.and_then(|rows| self.span(view, rows, &total)) {
+                let View { base, lengths, .. } = &self.views[&view];
                 spans
-                    .entry(self.views[&view].base.clone())
+                    .entry((base.clone(), lengths.len()))
                     .or_insert(Vec::new())
                     .push(span);
             } else if sharing.only_adds {
@@ -60,70 +66,87 @@ impl<'m> Body<'_, 'm> {
 
         let variables = captured.iter().flat_map(|&var| self.variables(var));
         let variables: BTreeMap<_, _> = variables.map(|(ty, name)| (name, ty)).collect();
+        for &var in &captured {
+            if let Some(view) = self.views.get(&var) {
+                self.lanes.meet(var, view);
+            }
+        }
+        let outer_needs = std::mem::take(&mut self.needs);
         let task = self.task(kernel, &variables);
+        let is_overlay = |&var: &Var| matches!(self.function.ty(var), Type::Overlay(_));
+        is_serial |= self.needs.one_thread && captured.iter().any(is_overlay);
+        self.needs.include(outer_needs);
         self.views = outer_views;
         let merge = |ty: &ScalarType| format!(", .merges[LM_SUMS_{ty}] = lm_merge_{ty}");
-        let (cost, merges) = (
-            cost(module, kernel),
-            deferred.iter().map(merge).collect::<String>(),
-        );
-        self.unit.text += &format!(
-            "\nstatic const lm_kernel {task}_kernel = {{.task = {task}, .cost = {cost}{merges}}};\n"
-        );
+        let merges: String = deferred.iter().map(merge).collect();
+        self.unit.text +=
+            &format!("\nstatic const lm_kernel {task}_kernel = {{.task = {task}{merges}}};\n");
         self.unit.has_kernels = true;
 
-        let mut serial = u8::from(is_serial).to_string();
+        let (cx, cost) = (self.context(), self.item_cost(inst, &captured));
+        let workers = match is_serial {
+            true => "1".to_owned(),
+            false => self.temporary("int", format!("lm_wanted_workers({cx}, {total}, {cost})")),
+        };
         if !is_serial && spans.len() > 1 {
             let grouped = spans.values().enumerate().flat_map(|(group, spans)| {
                 spans.iter().map(move |span| format!("{{{span}, {group}}}"))
             });
             let spans: Vec<String> = grouped.collect();
-            serial = format!(
-                "lm_spans_overlap((lm_span[]){{{}}}, {})",
-                spans.join(", "),
-                spans.len()
-            );
+            let (count, spans) = (spans.len(), spans.join(", "));
+            self.line(format!("if ({workers} > 1 && lm_spans_overlap((lm_span[]){{{spans}}}, {count})) {workers} = 1;"));
         }
         self.line(format!("cx->allocating = {};", place(inst.at)));
         let values: String = variables.keys().map(|name| format!(", {name}")).collect();
-        let (cx, values) = (self.context(), format!("&({task}_captured){{0{values}}}"));
+        let values = format!("&({task}_captured){{0{values}}}");
         self.line(format!(
-            "lm_launch({cx}, &{task}_kernel, {values}, {total}, {serial});"
+            "lm_launch({cx}, &{task}_kernel, {values}, {total}, {workers});"
         ));
     }
 
-    /// The addresses, from and to, that all items' rows cover. Rows behind pointers have none.
+    /// An `lm_span` of all items' rows, less its group. Rows behind pointers have none.
     fn span(&self, var: Var, rows: Rows, total: &str) -> Option<String> {
-        let (view, ty) = (&self.views[&var], self.function.ty(var));
-        let mut strides = Vec::new();
+        let view = &self.views[&var];
+        let (mut lengths, mut strides) = (view.lengths.iter(), view.strides.iter().cloned());
+        let (mut stride, mut width) = (None, scalar_size(self.element(var)).to_string());
         for step in view.form.path.iter() {
             match step {
-                Step::Index { stride } => strides.push(*stride),
-                Step::Offset(_) => {}
                 Step::Deref => return None,
+                Step::Offset(offset) => width += &format!(" + {offset}"),
+                Step::Index(constant) => {
+                    let own = constant
+                        .map(|bytes| bytes.to_string())
+                        .or_else(|| strides.next())?;
+                    let length = match lengths.next()? {
+                        _ if stride.is_none() => {
+                            stride = Some(own);
+                            continue;
+                        }
+                        Extent::Constant(length) => length.to_string(),
+                        Extent::Uniform(length) => length.clone(),
+                        Extent::Unknown | Extent::Varying(_) => return None,
+                    };
+                    width += &format!(" + ((int64_t){length} - 1) * {own}");
+                }
             }
         }
-        let within = view
-            .form
-            .path
-            .iter()
-            .map(|step| if let Step::Offset(n) = step { *n } else { 0 });
-        let inner = strides.iter().zip(ty.axes()).skip(1);
-        let reach = inner.map(|(stride, length)| stride * u64::from(length.unwrap_or(1) - 1));
-        let extent = within.chain(reach).sum::<u64>() + scalar_size(self.element(var));
+        let (stride, Rows { step, first, last }) = (stride?, rows);
+        // The leaves of one array differ in the offset after their first axis.
+        let skipped = if let Some(Step::Offset(offset)) = view.form.path.get(1) {
+            *offset
+        } else {
+            0
+        };
         let row = |index| {
             format!(
-                "(uintptr_t){} + (int64_t)({index}) * {}",
-                view.start(),
-                strides[0]
+                "(uintptr_t){} + (int64_t)({index}) * {stride}",
+                view.start()
             )
         };
-        let Rows { step, first, last } = rows;
         let last = format!("(int64_t){step} * ({total} - 1) + {last}");
+        let (start, end) = (row(first.to_string()), row(last));
         Some(format!(
-            "{}, {} + {extent}",
-            row(first.to_string()),
-            row(last)
+            "{start} + {skipped}, {end} + {width}, {stride}, {width} - {skipped}"
         ))
     }
 
@@ -154,7 +177,11 @@ impl<'m> Body<'_, 'm> {
         }
         for ((address, ty), sum) in std::mem::take(&mut self.registers).by_address {
             prologue += &format!("    lm_v{ty} {sum} = {{0}};\n");
-            self.line(format!("lm_add_to_one_{ty}(cx, 1, {address}, {sum});"));
+            // If no item added to it, the cell may not exist.
+            let is_used = format!("lm_any(lm_vne_{ty}({sum}, (lm_v{ty}){{0}}))");
+            self.line(format!(
+                "if ({is_used}) lm_add_to_one_{ty}(cx, 1, {address}, {sum});"
+            ));
         }
         let text = std::mem::replace(&mut self.text, outer.0);
         self.depth = outer.1;
@@ -165,29 +192,4 @@ impl<'m> Body<'_, 'm> {
         );
         name
     }
-}
-
-/// Roughly, the operations of one pass over `block`. A callee is taken to hold a loop.
-fn cost(module: &Module, block: &Block) -> u64 {
-    let of_inst = |inst: &Inst| {
-        let inner: u64 = inst.blocks.iter().map(|inner| cost(module, inner)).sum();
-        match inst.op {
-            Op::Call(callee) => module.effects(callee).size as u64 * ASSUMED_TRIPS,
-            Op::While | Op::For(_) => {
-                inner
-                    * inst.args[0]
-                        .int()
-                        .map_or(ASSUMED_TRIPS, |trips| u64::from(trips as u32))
-            }
-            Op::Math(operator) if operator.cost() == ladera_ir::Cost::High => 15,
-            _ => 1 + inner,
-        }
-        .min(HIGHEST_COST)
-    };
-    block
-        .insts
-        .iter()
-        .map(of_inst)
-        .sum::<u64>()
-        .min(HIGHEST_COST)
 }

@@ -2,6 +2,8 @@
 
 use ladera_ir::{Block, Function, Inst, Module, Op, Operator, Order, Value, Var};
 
+use super::view::View;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Lanes {
     /// An int that grows by this step from lane to lane, or with a step of 0 any value that all
@@ -25,6 +27,8 @@ impl Lanes {
 /// A value about which nothing is recorded is uniform.
 pub(super) struct LaneMap {
     lanes: Vec<Option<Lanes>>,
+    /// The views whose lengths all lanes share, wherever they point.
+    has_uniform_lengths: Vec<bool>,
     changed: bool,
 }
 
@@ -32,8 +36,14 @@ impl LaneMap {
     pub(super) fn uniform(function: &Function) -> LaneMap {
         LaneMap {
             lanes: vec![None; function.vars.len()],
+            has_uniform_lengths: vec![false; function.vars.len()],
             changed: false,
         }
+    }
+
+    /// Records a view from outside the block to analyse.
+    pub(super) fn meet(&mut self, var: Var, view: &View) {
+        self.has_uniform_lengths[var.index()] = view.has_uniform_lengths();
     }
 
     /// Classifies all of `block`, given its parameters.
@@ -69,6 +79,7 @@ impl LaneMap {
     pub(super) fn is_shared_call(&self, module: &Module, call: &Inst) -> bool {
         call.args.iter().all(|&arg| self.is_uniform(arg))
             && module.accesses(call).all(|(_, access)| !access.writes())
+            && !module.prints(call)
     }
 
     fn widen(&mut self, var: Var, lanes: Lanes) {
@@ -85,11 +96,26 @@ impl LaneMap {
     fn block(&mut self, module: &Module, block: &Block) {
         for inst in &block.insts {
             let all_uniform = inst.args.iter().all(|&arg| self.is_uniform(arg));
+            let view = inst.args.first().and_then(|arg| arg.var());
+            let has_uniform_lengths =
+                view.is_some_and(|view| self.has_uniform_lengths[view.index()]);
+            match inst.op {
+                Op::Alloc => self.has_uniform_lengths[inst.results[0].index()] = all_uniform,
+                Op::Index => {
+                    self.has_uniform_lengths[inst.results[0].index()] = has_uniform_lengths
+                }
+                _ => {}
+            }
             let lanes = match inst.op {
+                Op::Length(_) if has_uniform_lengths => Some(Lanes::UNIFORM),
+                Op::Checkpoint => {
+                    self.arms(module, inst);
+                    None
+                }
                 Op::If => self.branch(module, inst),
                 Op::While | Op::For(_) => self.repeat(module, inst),
                 Op::Math(operator) if !all_uniform => Some(self.math(operator, &inst.args)),
-                Op::Math(_) | Op::Index | Op::Length(_) | Op::Load if all_uniform => {
+                Op::Math(_) | Op::Index | Op::Lookup | Op::Length(_) | Op::Load if all_uniform => {
                     Some(Lanes::UNIFORM)
                 }
                 Op::Call(_) if self.is_shared_call(module, inst) => Some(Lanes::UNIFORM),
@@ -118,14 +144,18 @@ impl LaneMap {
         Lanes::stepping(combined())
     }
 
-    /// Gives what all the results are, unless it has set each one.
-    fn branch(&mut self, module: &Module, inst: &Inst) -> Option<Lanes> {
+    fn arms(&mut self, module: &Module, inst: &Inst) {
         for arm in &inst.blocks {
             self.block(module, arm);
             for (&result, &value) in inst.results.iter().zip(&arm.yields) {
                 self.widen(result, self.of(value));
             }
         }
+    }
+
+    /// Gives what all the results are, unless it has set each one.
+    fn branch(&mut self, module: &Module, inst: &Inst) -> Option<Lanes> {
+        self.arms(module, inst);
         self.diverges(inst).then_some(Lanes::Varying)
     }
 

@@ -70,7 +70,10 @@ pub(super) fn expression(
         Le if !is_vector => infix("<="),
         Eq if !is_vector => infix("=="),
         Ne if !is_vector => infix("!="),
-        Sin | Cos | Sqrt | Exp | Log | Pow | Floor | Tan | Asin | Acos | Atan | Atan2 | Sinh | Cosh | Tanh | Log1p | Expm1 | Erf | Rem if !is_vector && ty.is_float() => {
+        Sin | Cos | Sqrt | Exp | Log | Pow | Floor | Tan | Asin | Acos | Atan | Atan2 | Sinh
+        | Cosh | Tanh | Log1p | Expm1 | Erf | Rem
+            if !is_vector && ty.is_float() =>
+        {
             let name = if operator == Rem { "fmod" } else { name };
             format!(
                 "{name}{}({all})",

@@ -1,78 +1,13 @@
-//! Locals, loads, stores, sums and tapes. No access touches the address of an inactive lane.
+//! Loads, stores, sums and tapes. No access touches the address of an inactive lane.
 
-use ladera_ir::{Inst, Op, Operator, Position, Type, Value, Var};
+use ladera_ir::{Inst, Op, Operator, Value};
 
-use super::body::{Body, c_type, name, place};
+use super::body::{Body, c_type, place};
 use super::math::expression;
-use super::view::{Spread, View};
-use crate::abi::{Step, scalar_size};
-
-/// How many bytes of arrays one function may keep on the stack. The rest go to the heap.
-const STACK_ALLOWANCE: u64 = 32 << 10;
-const MOST_LANES: u64 = 16;
+use super::view::Spread;
+use crate::abi::scalar_size;
 
 impl Body<'_, '_> {
-    /// Call before each allocation from the context, which the end of the block then undoes.
-    fn heap(&mut self, at: Position) -> &'static str {
-        self.line(format!("cx->allocating = {};", place(at)));
-        if self.first_slot.is_none() {
-            self.first_slot = Some(self.temporary("lm_slot **", "cx->free_slot"));
-        }
-        self.context()
-    }
-
-    /// A count of bytes or cells for each lane.
-    fn for_all_lanes(&self, count: u64) -> String {
-        if self.mask.is_some() {
-            format!("(size_t){count} * LM_W")
-        } else {
-            count.to_string()
-        }
-    }
-
-    pub(super) fn alloc(&mut self, local: Var, at: Position) {
-        match self.function.ty(local) {
-            Type::Tape => {
-                let cx = self.heap(at);
-                let tape = self.temporary("lm_tape", format!("lm_new_tape({cx})"));
-                self.line(format!("lm_tape *{} = &{tape};", name(local)));
-            }
-            Type::Overlay(_) => {
-                let cx = self.heap(at);
-                self.line(format!("lm_pages *{} = lm_new_overlay({cx});", name(local)));
-            }
-            ty => self.array(local, ty.axes(), at),
-        }
-    }
-
-    fn array(&mut self, local: Var, axes: &[Option<u32>], at: Position) {
-        let (element, base) = (self.element(local), name(local));
-        let (cell_size, mut path) = (scalar_size(element), Vec::new());
-        let mut size = cell_size;
-        for &length in axes.iter().rev().flatten() {
-            path.insert(0, Step::Index { stride: size });
-            size *= u64::from(length);
-        }
-        let on_stack = size * if self.mask.is_some() { MOST_LANES } else { 1 };
-        if self.stack_used + on_stack <= STACK_ALLOWANCE {
-            self.stack_used += on_stack;
-            let cells = self.for_all_lanes(size / cell_size);
-            self.line(format!("lm_{element} {base}_cells[{cells}] = {{0}};"));
-            self.line(format!("char *{base} = (char *){base}_cells;"));
-        } else {
-            let (cx, size) = (self.heap(at), self.for_all_lanes(size));
-            self.line(format!("char *{base} = lm_new_array({cx}, {size});"));
-        }
-        let step = if self.mask.is_some() {
-            cell_size as i64
-        } else {
-            0
-        };
-        let mut view = View::new(base, Spread::Step(step), path.into());
-        view.form.interleaved = self.mask.is_some();
-        self.views.insert(local, view);
-    }
-
     /// The cell as a C variable, if all lanes have the same one.
     fn shared_cell(&self, cell: Value) -> Option<String> {
         let (view, ty) = (self.view(cell), self.element(cell));

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ladera_ir::{Access, Block, Function, Module, Polynomial, Polynomials, Roots, Var};
+use ladera_ir::{Access, Block, Function, Module, Op, Polynomial, Polynomials, Roots, Var};
 
 /// Each item adds only to rows of its own: `step * item + offset`, for an offset in this range.
 #[derive(Clone, Copy)]
@@ -45,15 +45,17 @@ pub(super) fn survey(
         };
         variable.vars().all(|var| var == item).then_some(rows)
     };
+    let overwritten = overwritten_cells(kernel);
     let mut found: BTreeMap<Var, Sharing> = BTreeMap::new();
     kernel.walk(&mut |inst| {
         for (mut view, _) in module
             .accesses(inst)
-            .filter(|(_, access)| access.accumulates())
+            .filter(|(view, access)| access.accumulates() && !overwritten.contains(view))
         {
             let mut index = None;
             while !captured.contains(&view)
                 && let Some(definition) = definitions[view.index()]
+                && matches!(definition.op, Op::Index | Op::Lookup)
                 && let Some(base) = definition.args.first().and_then(|base| base.var())
             {
                 (view, index) = (base, Some(definition.args[1]));
@@ -67,6 +69,23 @@ pub(super) fn survey(
         }
     });
     found
+}
+
+/// The cells that an item stores to whenever it finds them. They are its own, or it races anyway.
+fn overwritten_cells(kernel: &Block) -> BTreeSet<Var> {
+    let mut blocks = vec![kernel];
+    kernel.walk(&mut |inst| blocks.extend(&inst.blocks));
+    let mut cells = BTreeSet::new();
+    for block in blocks {
+        let defined: BTreeSet<Var> = block.defined().collect();
+        let stores = block.insts.iter().filter(|inst| inst.op == Op::Store);
+        cells.extend(
+            stores
+                .filter_map(|store| store.args[0].var())
+                .filter(|cell| defined.contains(cell)),
+        );
+    }
+    cells
 }
 
 impl Rows {

@@ -1,10 +1,11 @@
 //! Addresses. A view is kept as a formula, so that each access can pick its cheapest form.
 
+use std::fmt::Display;
 use std::rc::Rc;
 
-use ladera_ir::{Inst, Value, Var};
+use ladera_ir::{Inst, Type, Value};
 
-use super::body::{Body, name};
+use super::body::{Body, place};
 use super::lanes::Lanes;
 use crate::abi::{LENGTH_OFFSET, Lengths, Step, scalar_size, split_at_axis};
 
@@ -14,9 +15,20 @@ pub(super) enum Spread {
     /// By this many bytes from lane to lane.
     Step(i64),
     /// By a vector of indices, times a stride in bytes.
-    Gather(String, i64),
+    Gather(String, String),
     /// In any way: the base is a vector of addresses.
     Scattered,
+}
+
+/// The length of one axis.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Extent {
+    /// The host does not say, or does so beside a pointer that is yet to be loaded.
+    Unknown,
+    Constant(u32),
+    /// A C variable, as is the next.
+    Uniform(String),
+    Varying(String),
 }
 
 /// What a callee is specialised on.
@@ -31,15 +43,16 @@ pub(super) struct Form {
     pub(super) deferred: bool,
 }
 
-#[derive(Clone, Debug)]
+/// A buffer, or an overlay, which has no axes.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct View {
     /// A C variable.
     pub(super) base: String,
     /// In bytes. The leaves of one array share their base, and differ in this.
     pub(super) offset: i64,
-    /// The C variable with the first axis's length, if the host gave one. It is a vector when the
-    /// view is scattered.
-    pub(super) length: Option<String>,
+    pub(super) lengths: Vec<Extent>,
+    /// The C variables with those strides of the path that are not constant.
+    pub(super) strides: Vec<String>,
     pub(super) form: Form,
 }
 
@@ -54,7 +67,8 @@ impl View {
         View {
             base,
             offset: 0,
-            length: None,
+            lengths: Vec::new(),
+            strides: Vec::new(),
             form,
         }
     }
@@ -67,7 +81,7 @@ impl View {
         }
     }
 
-    fn bytes(&self, bytes: i64) -> String {
+    fn bytes(&self, bytes: impl Display) -> String {
         if self.form.interleaved {
             format!("(int64_t){bytes} * LM_W")
         } else {
@@ -78,8 +92,8 @@ impl View {
     /// Every lane's address, as a vector.
     pub(super) fn addresses(&self) -> String {
         let (index, stride) = match &self.form.spread {
-            Spread::Step(step) => ("lm_iota()", step),
-            Spread::Gather(index, stride) => (index.as_str(), stride),
+            Spread::Step(step) => ("lm_iota()", step.to_string()),
+            Spread::Gather(index, stride) => (index.as_str(), stride.clone()),
             Spread::Scattered => return self.start(),
         };
         format!(
@@ -96,12 +110,23 @@ impl View {
         }
     }
 
-    pub(super) fn length_type(&self) -> &'static str {
-        if self.form.spread == Spread::Scattered {
-            "lm_vi32"
-        } else {
-            "lm_i32"
-        }
+    /// The C variables that hold it, each with its type.
+    pub(super) fn variables(&mut self) -> Vec<(&'static str, &mut String)> {
+        let mut variables = vec![(self.base_type(), &mut self.base)];
+        variables.extend(self.lengths.iter_mut().filter_map(|length| match length {
+            Extent::Uniform(name) => Some(("lm_i32", name)),
+            Extent::Varying(name) => Some(("lm_vi32", name)),
+            Extent::Unknown | Extent::Constant(_) => None,
+        }));
+        variables.extend(self.strides.iter_mut().map(|name| ("int64_t", name)));
+        variables
+    }
+
+    /// Whether all lanes agree on its lengths, and on those of any row.
+    pub(super) fn has_uniform_lengths(&self) -> bool {
+        let is_uniform =
+            |length: &Extent| matches!(length, Extent::Constant(_) | Extent::Uniform(_));
+        self.lengths.iter().all(is_uniform)
     }
 }
 
@@ -120,109 +145,140 @@ impl Body<'_, '_> {
         self.rebase(view, Spread::Scattered, view.addresses());
     }
 
-    /// Follows the path up to the next axis of `var`, or to its cell.
-    pub(super) fn settle(&mut self, view: &mut View, var: Var) {
+    /// Follows the path up to its next axis, or to its cell.
+    pub(super) fn settle(&mut self, view: &mut View) {
         let path = view.form.path.clone();
         let (steps, rest) = split_at_axis(&path);
-        (view.form.path, view.length) = (rest.into(), None);
+        view.form.path = rest.into();
         for step in steps {
             match step {
                 Step::Offset(offset) => view.offset = view.offset.wrapping_add(*offset as i64),
-                _ => self.dereference(view, self.function.ty(var).axes()[0].is_none()),
+                _ => self.dereference(view),
             }
         }
     }
 
-    fn dereference(&mut self, view: &mut View, is_unsized: bool) {
-        let has_length = is_unsized && self.unit.lengths == Lengths::Known;
-        let length;
+    fn dereference(&mut self, view: &mut View) {
+        let has_length = view.lengths[0] == Extent::Unknown && self.unit.lengths == Lengths::Known;
         if view.form.spread == Spread::Step(0) {
             let at = view.start();
-            length = format!("(lm_i32)*(int64_t *)({at} + {LENGTH_OFFSET})");
+            if has_length {
+                let length = format!("(lm_i32)*(int64_t *)({at} + {LENGTH_OFFSET})");
+                view.lengths[0] = Extent::Uniform(self.temporary("lm_i32", length));
+            }
             self.rebase(view, Spread::Step(0), format!("*(char **){at}"));
         } else {
             let (at, mask) = (view.addresses(), self.active());
-            length = format!("lm_load_lengths({at} + {LENGTH_OFFSET}, {mask})");
+            if has_length {
+                let lengths = format!("lm_load_lengths({at} + {LENGTH_OFFSET}, {mask})");
+                view.lengths[0] = Extent::Varying(self.temporary("lm_vi32", lengths));
+            }
             self.rebase(
                 view,
                 Spread::Scattered,
                 format!("lm_load_pointers({at}, {mask})"),
             );
         }
-        view.length = has_length.then(|| self.temporary(view.length_type(), length));
     }
 
     pub(super) fn index(&mut self, inst: &Inst) {
         let (mut view, index) = (self.view(inst.args[0]).clone(), inst.args[1]);
-        let Step::Index { stride } = view.form.path[0] else {
+        let Step::Index(constant) = view.form.path[0] else {
             unreachable!("a settled view starts with an axis")
         };
-        let (stride, spread) = (stride as i64, view.form.spread.clone());
-        let is_plain = !view.form.interleaved;
-        let moved = format!(
-            "{} + (int64_t){} * {}",
-            view.start(),
-            self.held(index),
-            view.bytes(stride)
+        let (constant, spread) = (
+            constant.map(|stride| stride as i64),
+            view.form.spread.clone(),
         );
-        match (index.int(), self.lanes.of(index), &spread) {
-            (Some(index), ..) => {
-                view.offset = view.offset.wrapping_add(stride.wrapping_mul(index.into()));
-            }
-            (_, Lanes::UNIFORM, _) => self.rebase(&mut view, spread, moved),
-            // A step of 0 would pass for uniform, which the analysis did not find.
-            (_, Lanes::Linear(step), &Spread::Step(earlier))
-                if is_plain && earlier + i64::from(step) * stride != 0 =>
+        let stride = constant.map_or_else(|| view.strides.remove(0), |stride| stride.to_string());
+        let stride = view.bytes(stride);
+        let moved = format!(
+            "{} + (int64_t){} * {stride}",
+            view.start(),
+            self.held(index)
+        );
+        // A step of 0 would pass for uniform, which the analysis did not find.
+        let step = match (self.lanes.of(index), &spread, constant) {
+            (Lanes::Linear(step), Spread::Step(earlier), Some(stride))
+                if !view.form.interleaved =>
             {
-                self.rebase(
-                    &mut view,
-                    Spread::Step(earlier + i64::from(step) * stride),
-                    moved,
-                );
+                Some(earlier.wrapping_add(stride.wrapping_mul(step.into())))
+                    .filter(|&step| step != 0)
             }
-            (_, _, Spread::Step(0)) => {
-                view.form.spread = Spread::Gather(self.vector(index), stride)
-            }
-            _ => {
-                let offsets = format!("lm_offsets({}, {})", self.vector(index), view.bytes(stride));
-                let addresses = format!("{} + {offsets}", view.addresses());
-                self.rebase(&mut view, Spread::Scattered, addresses);
-            }
+            _ => None,
+        };
+        if let Some((index, stride)) = index.int().zip(constant) {
+            view.offset = view.offset.wrapping_add(stride.wrapping_mul(index.into()));
+        } else if self.lanes.is_uniform(index) {
+            self.rebase(&mut view, spread, moved);
+        } else if let Some(step) = step {
+            self.rebase(&mut view, Spread::Step(step), moved);
+        } else if spread == Spread::Step(0) {
+            view.form.spread = Spread::Gather(self.vector(index), stride);
+        } else {
+            let addresses = format!(
+                "{} + lm_offsets({}, {stride})",
+                view.addresses(),
+                self.vector(index)
+            );
+            self.rebase(&mut view, Spread::Scattered, addresses);
         }
         view.form.path = view.form.path[1..].into();
-        self.settle(&mut view, inst.results[0]);
+        view.lengths.remove(0);
+        self.settle(&mut view);
         self.views.insert(inst.results[0], view);
     }
 
     pub(super) fn lookup(&mut self, inst: &Inst) {
-        let (cx, overlay) = (self.context(), self.held(inst.args[0]));
-        let (key, cell) = (self.view(inst.args[1]), inst.results[0]);
-        let (spread, address) = match &self.mask {
-            None => (
-                Spread::Step(0),
-                format!("lm_lookup({cx}, {overlay}, {})", key.start()),
+        let (cx, key, at) = (self.context(), inst.args[1], place(inst.at));
+        let mut view = self.view(inst.args[0]).clone();
+        let (size, is_own) = (
+            scalar_size(self.element(inst.results[0])),
+            view.form.interleaved,
+        );
+        let (overlay, own) = (format!("{cx}, {}", view.base), u8::from(is_own));
+        let (mut spread, is_list) = (view.form.spread.clone(), self.function.ty(key) == Type::I32);
+        self.needs.one_thread |= !is_list && !is_own;
+        let address = match (is_list, self.lanes.is_uniform(key)) {
+            (true, true) => format!(
+                "lm_list_cell({overlay}, {}, {}, {at})",
+                self.held(key),
+                view.bytes(size)
             ),
-            Some(mask) => {
-                let (keys, size) = (key.addresses(), scalar_size(self.element(cell)));
-                (
-                    Spread::Scattered,
-                    format!("lm_vlookup({cx}, {overlay}, {keys}, {size}, {mask})"),
-                )
+            (false, true) => format!(
+                "lm_lookup({overlay}, (uintptr_t){}, {})",
+                self.view(key).start(),
+                view.bytes(1)
+            ),
+            (true, false) => {
+                spread = Spread::Scattered;
+                let (keys, mask) = (self.vector(key), self.active());
+                format!("lm_list_cells({overlay}, {own}, {keys}, {size}, {mask}, {at})")
+            }
+            (false, false) => {
+                spread = Spread::Scattered;
+                let (keys, mask) = (self.view(key).addresses(), self.active());
+                format!("lm_vlookup({overlay}, {own}, {keys}, {size}, {mask})")
             }
         };
-        let mut view = View::new(name(cell), Spread::Step(0), Rc::default());
         self.rebase(&mut view, spread, address);
-        self.views.insert(cell, view);
+        self.views.insert(inst.results[0], view);
     }
 
-    pub(super) fn length(&mut self, inst: &Inst) {
-        let (result, known) = (inst.results[0], self.view(inst.args[0]).length.clone());
-        if known.is_none() {
-            self.unknown_lengths.insert(result);
+    pub(super) fn length(&mut self, inst: &Inst, axis: usize) {
+        let result = inst.results[0];
+        let uniform = match self.view(inst.args[0]).lengths[axis].clone() {
+            Extent::Varying(lengths) => return self.define(result, lengths),
+            Extent::Uniform(length) => length,
+            Extent::Constant(length) => length.to_string(),
+            Extent::Unknown => {
+                self.unknown_lengths.insert(result);
+                "-1".to_owned()
+            }
+        };
+        match self.lanes.is_uniform(result) {
+            true => self.define(result, uniform),
+            false => self.define(result, format!("lm_splat_i32({uniform})")),
         }
-        self.define(
-            result,
-            known.unwrap_or_else(|| self.held_like((-1).into(), result)),
-        );
     }
 }

@@ -1,47 +1,9 @@
-use std::sync::Arc;
-
-use ladera_codegen::abi::{Layout, Lengths, Shape, Step};
-use ladera_codegen::{BuildOptions, CInterface, Flavour, Toolchain, files};
+use ladera_codegen::abi::{Field, Layout, Lengths, Shape, Step};
+use ladera_codegen::{BuildOptions, CInterface, Flavour, Product, Toolchain, files};
 use ladera_ir::ScalarType;
-use ladera_ir::host::{HostType, Length, Mode, Param, Signature, StructType};
+use ladera_ir::host::{HostType, Mode, Signature};
 
-const FLOAT: HostType = HostType::Scalar(ScalarType::F32);
-
-fn array(element: HostType, length: Option<u32>) -> HostType {
-    HostType::Array {
-        is_table: matches!(element, HostType::Array { .. }),
-        element: Arc::new(element),
-        length: length.map_or(Length::Unknown, Length::Fixed),
-    }
-}
-
-fn class(name: &str, fields: &[(&str, HostType)]) -> HostType {
-    let fields = fields
-        .iter()
-        .map(|(name, ty)| (name.to_string(), ty.clone()))
-        .collect();
-    HostType::Struct(Arc::new(StructType {
-        name: name.to_owned(),
-        fields,
-        is_tuple: false,
-    }))
-}
-
-fn function(name: &str, params: &[(&str, Mode, HostType)]) -> Signature {
-    let params = params.iter().cloned().map(|(name, mode, ty)| Param {
-        name: name.to_owned(),
-        mode,
-        ty,
-        default: None,
-    });
-    Signature {
-        name: name.to_owned(),
-        params: params.collect(),
-        result: Some(FLOAT),
-        is_kernel: false,
-        sizes: Vec::new(),
-    }
-}
+use crate::signatures::*;
 
 fn mixed() -> HostType {
     let pair = class("_dfloat", &[("val", FLOAT), ("dval", FLOAT)]);
@@ -61,9 +23,10 @@ fn mixed() -> HostType {
 
 #[test]
 fn paths_follow_pointers_and_inline_arrays() {
-    let index = |stride| Step::Index { stride };
+    let index = |stride| Step::Index(Some(stride));
     let (deref, offset) = (Step::Deref, Step::Offset);
-    let paths = Layout::of(&array(mixed(), Some(5)), Lengths::Known).paths();
+    let layout = Layout::of(&array(mixed(), Some(5)), Lengths::Known);
+    let paths: Vec<_> = layout.paths().into_iter().map(|path| path.steps).collect();
     assert!(paths.iter().all(|path| path[..2] == [deref, index(104)]));
     assert_eq!(
         paths
@@ -93,7 +56,7 @@ fn layouts_are_those_of_the_header_in_c() {
     let mut source =
         format!("#include <stddef.h>\n#include <stdio.h>\n{header}int main(void) {{\n");
     let mut expected = String::new();
-    for ((name, _), (offset, _)) in class.fields.iter().zip(fields) {
+    for ((name, _), Field { offset, .. }) in class.fields.iter().zip(fields) {
         source += &format!("printf(\"%zu \", offsetof(Mixed, {name}));\n");
         expected += &format!("{offset} ");
     }
@@ -212,6 +175,7 @@ fn awkward_names_give_a_library_that_c_can_call() {
         .build(
             &library,
             &BuildOptions {
+                product: Product::SharedLibrary,
                 flavour: Flavour::Portable,
                 cpu: None,
             },
@@ -219,6 +183,7 @@ fn awkward_names_give_a_library_that_c_can_call() {
         .unwrap();
     files::install(
         &built.path,
+        Product::SharedLibrary,
         &interface.header(),
         &folder.path().join("f.so"),
     )

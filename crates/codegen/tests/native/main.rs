@@ -1,11 +1,34 @@
 //! The parts of code generation that meet the C compiler.
 
 mod interface;
+mod program;
+mod signatures;
+mod sized;
 mod toolchain;
 mod vector;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+
+use ladera_codegen::{BuildOptions, Flavour, Product, Source, Toolchain};
+
+const FLAVOURS: [Flavour; 2] = [Flavour::Portable, Flavour::Vectorised];
+
+fn build(source: &Source, product: Product, flavour: Flavour) -> PathBuf {
+    let toolchain = Toolchain {
+        cache_root: env!("CARGO_TARGET_TMPDIR").into(),
+        ..Toolchain::from_env()
+    };
+    let built = toolchain.build(
+        &source.text,
+        &BuildOptions {
+            product,
+            flavour,
+            cpu: None,
+        },
+    );
+    built.unwrap_or_else(|error| panic!("{error}")).path
+}
 
 /// Compiles `source` in `folder` into a program, with warnings as errors, and gives what it prints.
 fn run_c(folder: &Path, source: &str, flags: &[&str]) -> String {

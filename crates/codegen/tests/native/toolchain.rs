@@ -3,15 +3,17 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use ladera_codegen::files::install;
-use ladera_codegen::{BuildError, BuildOptions, CInterface, Flavour, Toolchain};
+use ladera_codegen::{BuildError, BuildOptions, CInterface, Flavour, Product, Toolchain};
 use tempfile::tempdir;
 
 const SOURCE: &str = "int answer(void) { return 42; }";
 const PORTABLE: BuildOptions = BuildOptions {
+    product: Product::SharedLibrary,
     flavour: Flavour::Portable,
     cpu: None,
 };
 const VECTORISED: BuildOptions = BuildOptions {
+    product: Product::SharedLibrary,
     flavour: Flavour::Vectorised,
     cpu: None,
 };
@@ -154,12 +156,12 @@ fn install_replaces_only_its_own_header() {
     );
     let header = CInterface::new(&[]).header();
     fs::write(&built, "first").unwrap();
-    let header_path = install(&built, &header, &out).unwrap();
+    let header_path = install(&built, Product::SharedLibrary, &header, &out).unwrap();
     assert_eq!(header_path, folder.path().join("new/libf.h"));
 
     fs::set_permissions(&out, PermissionsExt::from_mode(0o700)).unwrap();
     fs::write(&built, "second").unwrap();
-    install(&built, &header, &out).unwrap();
+    install(&built, Product::SharedLibrary, &header, &out).unwrap();
     assert_eq!(
         fs::metadata(&out).unwrap().permissions().mode() & 0o777,
         0o700
@@ -168,7 +170,7 @@ fn install_replaces_only_its_own_header() {
     fs::write(&header_path, "int mine;").unwrap();
     fs::write(&built, "third").unwrap();
     assert!(
-        install(&built, &header, &out)
+        install(&built, Product::SharedLibrary, &header, &out)
             .unwrap_err()
             .to_string()
             .contains("did not generate")
@@ -178,10 +180,23 @@ fn install_replaces_only_its_own_header() {
         ["second", "int mine;"]
     );
     assert!(
-        install(&built, &header, &folder.path().join("new"))
-            .unwrap_err()
-            .to_string()
-            .contains("folder")
+        install(
+            &built,
+            Product::SharedLibrary,
+            &header,
+            &folder.path().join("new")
+        )
+        .unwrap_err()
+        .to_string()
+        .contains("folder")
     );
-    assert!(install(&built, &header, &folder.path().join("f.h")).is_err());
+    assert!(
+        install(
+            &built,
+            Product::SharedLibrary,
+            &header,
+            &folder.path().join("f.h")
+        )
+        .is_err()
+    );
 }

@@ -1,6 +1,6 @@
 //! One kernel, written both in C and in the IR.
 
-use ladera_codegen::{BuildOptions, Flavour, Toolchain};
+use ladera_codegen::{BuildOptions, Flavour, Product, Toolchain};
 use ladera_exec::{NativeLibrary, Runner, call};
 
 use crate::*;
@@ -109,6 +109,7 @@ fn load(source: &str) -> Result<NativeLibrary, ladera_exec::LoadError> {
     let built = toolchain.build(
         source,
         &BuildOptions {
+            product: Product::SharedLibrary,
             flavour: Flavour::Portable,
             cpu: None,
         },

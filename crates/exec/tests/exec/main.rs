@@ -2,12 +2,18 @@ mod arguments;
 mod calls;
 mod doubles;
 mod files;
+mod locals;
+mod operators;
+mod regions;
+mod sizes;
+mod targets;
 
 use std::sync::Arc;
 
 use ladera_exec::{InputError, Output, parse_arguments, write_outputs};
 use ladera_ir::ScalarType;
-use ladera_ir::host::{HostType, Length, Mode, Param, Signature, StructType};
+use ladera_ir::host::{HostType, Length, Mode, Param, Signature, Size, StructType};
+use targets::Targets;
 
 const BOOL: HostType = HostType::Scalar(ScalarType::Bool);
 const INT: HostType = HostType::Scalar(ScalarType::I32);
@@ -36,6 +42,33 @@ fn class<const N: usize>(fields: [(&str, HostType); N]) -> HostType {
         name: "Class".to_owned(),
         fields,
         is_tuple: false,
+    }))
+}
+
+/// Contiguous, with these lengths.
+fn tensor(element: HostType, sizes: &[Size]) -> HostType {
+    sizes
+        .iter()
+        .rev()
+        .fold(element, |element, size| HostType::Array {
+            element: element.into(),
+            length: match *size {
+                Size::Fixed(length) => Length::Fixed(length as u32),
+                _ => Length::Computed(size.clone()),
+            },
+            is_table: false,
+        })
+}
+
+fn tuple<const N: usize>(fields: [HostType; N]) -> HostType {
+    let fields = fields
+        .into_iter()
+        .enumerate()
+        .map(|(index, ty)| (format!("_{index}"), ty));
+    HostType::Struct(Arc::new(StructType {
+        name: String::new(),
+        fields: fields.collect(),
+        is_tuple: true,
     }))
 }
 
@@ -68,7 +101,7 @@ fn echo(signature: &Signature, words: &[&str]) -> Result<Vec<Output>, InputError
         .params
         .iter()
         .cloned()
-        .zip(parse_arguments(signature, words)?);
+        .zip(parse_arguments(signature, words)?.values);
     Ok(values
         .map(|(Param { name, ty, .. }, value)| Output { name, ty, value })
         .collect())
