@@ -13,6 +13,7 @@ mod effects;
 mod function;
 pub mod host;
 pub mod interp;
+mod module;
 mod operator;
 pub mod opt;
 mod polynomial;
@@ -25,9 +26,10 @@ pub use builder::Builder;
 pub use derivative::{Derivative, Role, Rules};
 pub use effects::{Access, Effects, Roots};
 pub use function::{
-    Block, Carried, FuncId, Function, Inst, Module, Op, Order, Position, Text, Type, Value, Values,
-    Var, Vars,
+    Block, Carried, FuncId, Function, Inst, Op, Order, Position, Text, Type, Value, Values, Var,
+    Vars,
 };
+pub use module::Module;
 pub use operator::{Cost, Differential, Operator};
 pub use polynomial::{Polynomial, Polynomials};
 pub use scalar::{Scalar, ScalarType};

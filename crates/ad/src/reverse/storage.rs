@@ -1,6 +1,6 @@
 //! How the backward sweep gets a value of the forward one: by computing it again, or from the tape.
 
-use ladera_ir::{Block, Cost, Function, Inst, Module, Op, Roots, Type, Value, Var};
+use ladera_ir::{Block, Cost, Function, Inst, Module, Op, Operator, Roots, Type, Value, Var};
 
 /// What a caller knows of the memory that it passes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -106,7 +106,7 @@ impl Storage {
         let source = match inst.op {
             Op::Math(operator) => {
                 // A decision that came out differently would unbalance the tape.
-                let decides = !is_float(inst.results[0].into());
+                let decides = !is_float(inst.results[0].into()) || operator == Operator::Floor;
                 let may_differ = vars().any(|var| is_float(var.into()) && !self.exact[var.index()]);
                 let is_dear = operator.cost() == Cost::High && recomputed != Source::Free;
                 if decides && may_differ || is_dear {

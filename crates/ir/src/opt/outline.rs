@@ -3,23 +3,24 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::{Block, Function, Inst, Module, Op, Value, Var};
+use crate::{Block, Function, Inst, Module, Op, Order, Roots, Value, Var};
 
 const LONGEST_BLOCK: usize = 3000;
 /// Too large to be inlined again.
 const PIECE: usize = 500;
 
 pub(super) fn run(module: &mut Module, mut function: Function) -> Function {
+    let roots = Roots::of(&function);
     let mut body = std::mem::take(&mut function.body);
     body.edit_blocks(&mut |block| {
         if block.size() > LONGEST_BLOCK {
-            cut(module, &function, block);
+            cut(module, &function, &roots, block);
         }
     });
     Function { body, ..function }
 }
 
-fn cut(module: &mut Module, function: &Function, block: &mut Block) {
+fn cut(module: &mut Module, function: &Function, roots: &Roots, block: &mut Block) {
     let (mut pieces, mut size) = (Vec::<Block>::new(), PIECE);
     for inst in std::mem::take(&mut block.insts) {
         // A local is made ahead of its piece, so its lengths must come from earlier ones.
@@ -39,7 +40,7 @@ fn cut(module: &mut Module, function: &Function, block: &mut Block) {
     let calls = pieces
         .into_iter()
         .rev()
-        .map(|piece| call(module, function, piece, &mut used_later));
+        .map(|piece| call(module, function, roots, piece, &mut used_later));
     block.insts = calls
         .collect::<Vec<_>>()
         .into_iter()
@@ -52,9 +53,17 @@ fn cut(module: &mut Module, function: &Function, block: &mut Block) {
 fn call(
     module: &mut Module,
     function: &Function,
+    roots: &Roots,
     mut piece: Block,
     used_later: &mut FxHashSet<Var>,
 ) -> Vec<Inst> {
+    // How work items may share memory is decided by roots, and each parameter would be one.
+    let (captured, mut seen, mut is_parallel) = (piece.captured(), FxHashSet::default(), false);
+    piece.walk(&mut |inst| is_parallel |= inst.op == Op::For(Order::Parallel));
+    if is_parallel && !captured.iter().all(|&var| seen.insert(roots.root(var))) {
+        used_later.extend(captured);
+        return piece.insts;
+    }
     let is_used = |inst: &Inst, used: &FxHashSet<Var>| used.contains(&inst.results[0]);
     let mut views = Vec::new();
     for inst in piece.insts.iter().rev() {
