@@ -97,6 +97,10 @@ enum { LM_SUM_SPAN = 2048 };
     LM_INLINE void lm_add_to_one_##T(lm_context *cx, _Bool shared, char *p, lm_v##T v) {                          \
         *lm_sum_cell_##T(cx, LM_DEFERS, (uintptr_t)p) += (Sum)lm_sum_##T(v);                                      \
     }                                                                                                             \
+    /* If no item added to it, the cell may not exist. */                                                         \
+    LM_INLINE void lm_finish_sum_##T(lm_context *cx, _Bool shared, char *p, lm_v##T v) {                          \
+        if (lm_any(lm_vne_##T(v, (lm_v##T){0}))) lm_add_to_one_##T(cx, shared, p, v);                             \
+    }                                                                                                             \
     LM_SHARED void lm_add_at_##T(lm_context *cx, _Bool shared, lm_vaddress at, lm_v##T v, lm_vbool m) {           \
         LM_FOR_ACTIVE(lane, m) *lm_sum_cell_##T(cx, LM_DEFERS, at[lane]) += (Sum)v[lane];                         \
     }                                                                                                             \

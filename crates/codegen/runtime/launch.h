@@ -22,9 +22,11 @@ typedef struct {
     int64_t first, chunk, stride, total;
 } lm_share;
 
-#define LM_FOR_VECTORS(item, share)                                                              \
+#define LM_FOR_ITEMS(item, share, step)                                                          \
     for (int64_t lm_chunk = share.first; lm_chunk < share.total; lm_chunk += share.stride)       \
-        for (int64_t item = lm_chunk; item < lm_chunk + share.chunk && item < share.total; item += LM_W)
+        for (int64_t item = lm_chunk; item < lm_chunk + share.chunk && item < share.total; item += step)
+
+LM_INLINE lm_share lm_all_items(int64_t total) { return (lm_share){0, total, total, total}; }
 
 /* The lanes of the vector at `item` that are work items. */
 LM_INLINE lm_vbool lm_items_from(int64_t item, lm_share share) {
@@ -36,6 +38,7 @@ typedef void lm_merge(const lm_pages *sums, unsigned worker, unsigned workers);
 
 typedef struct {
     lm_task *task;
+    int step;                       /* How many items it runs at once. */
     lm_merge *merges[LM_SUM_TYPES]; /* For the types whose sums it defers. */
 } lm_kernel;
 
@@ -69,7 +72,6 @@ enum {
 
 LM_SHARED void lm_run_share(lm_context *cx, const lm_kernel *kernel, const void *captured, lm_share share) {
     cx->has_peers = 1;
-    cx->threads = 1;
     if (setjmp(cx->escape)) {
         cx->failed = 1;
         return;
@@ -80,31 +82,20 @@ LM_SHARED void lm_run_share(lm_context *cx, const lm_kernel *kernel, const void 
 }
 
 /* `cost` is roughly the operations of one item. */
-LM_INLINE int lm_wanted_workers(const lm_context *cx, int64_t total, double cost) {
+LM_INLINE int lm_wanted_workers(const lm_context *cx, const lm_kernel *kernel, int64_t total, double cost) {
     double repaid = (double)total * cost / LM_LEAST_COST_PER_WORKER;
-    if (total <= LM_W || repaid < 2) return 1;
+    if (total <= kernel->step || repaid < 2) return 1;
     int allowed = lm_min_i32(cx->threads > 0 ? cx->threads : omp_get_max_threads(), LM_MOST_WORKERS);
-    return lm_min_i32(repaid < allowed ? (int)repaid : allowed, (lm_i32)((total + LM_W - 1) / LM_W));
-}
-
-/* Launches inside it stay on this thread too, and add only to its own locals. */
-LM_INLINE void lm_run_alone(lm_context *cx, const lm_kernel *kernel, const void *captured, int64_t total) {
-    int32_t threads = cx->threads;
-    _Bool has_peers = cx->has_peers;
-    cx->threads = 1;
-    cx->has_peers = 0;
-    kernel->task(cx, captured, (lm_share){0, total, total, total});
-    cx->threads = threads;
-    cx->has_peers = has_peers;
+    return lm_min_i32(repaid < allowed ? (int)repaid : allowed, (lm_i32)((total + kernel->step - 1) / kernel->step));
 }
 
 LM_SHARED void lm_launch(lm_context *cx, const lm_kernel *kernel, const void *captured, int64_t total, int wanted) {
     if (wanted == 1) {
-        lm_run_alone(cx, kernel, captured, total);
+        kernel->task(cx, captured, lm_all_items(total));
         return;
     }
 
-    int64_t vectors = (total + LM_W - 1) / LM_W;
+    int64_t steps = (total + kernel->step - 1) / kernel->step;
     lm_context *contexts[LM_MOST_WORKERS];
     int acquired = 0;
     while (acquired < wanted && (contexts[acquired] = lm_acquire())) contexts[acquired++]->allocating = cx->allocating;
@@ -115,7 +106,7 @@ LM_SHARED void lm_launch(lm_context *cx, const lm_kernel *kernel, const void *ca
         {
             int worker = omp_get_thread_num(), workers = omp_get_num_threads();
             int64_t chunks = (int64_t)workers * LM_CHUNKS_PER_WORKER;
-            int64_t chunk = (vectors + chunks - 1) / chunks * LM_W;
+            int64_t chunk = (steps + chunks - 1) / chunks * kernel->step;
             lm_run_share(contexts[worker], kernel, captured, (lm_share){worker * chunk, chunk, workers * chunk, total});
 #ifdef _OPENMP
 #pragma omp barrier

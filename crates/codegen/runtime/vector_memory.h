@@ -89,15 +89,23 @@ LM_INLINE void lm_store_strided_f32(void *p, ptrdiff_t step, lm_vf32 v, lm_vbool
     lm_store_strided_i32(p, step, (lm_vi32)v, m);
 }
 
+#define LM_INDEXED_CELL(lane) LM_AT(lm_cell, index[lane], stride)
+#define LM_SET_INDEXED_CELL(lane) LM_AT(lm_cell, index[lane], stride) = v[lane]
+
 /* Doubles and bools go lane by lane, unless they are contiguous and all active. */
 #define LM_OTHER_ACCESS(T, Scalar, Stored, sign)                                                     \
     typedef Stored lm_vmemory_##T                                                                    \
         __attribute__((vector_size(sizeof(Scalar) * LM_W), aligned(1), may_alias));                  \
-    LM_INLINE lm_v##T lm_gather_##T(const void *p, lm_vi32 index, ptrdiff_t stride, lm_vbool m) {    \
+    static __attribute__((noinline, pure, unused))                                                   \
+    lm_v##T lm_gather_##T(const void *p, lm_vi32 index, ptrdiff_t stride, lm_vbool m) {              \
+        typedef Scalar lm_cell;                                                                      \
+        if (lm_all(m)) return sign(lm_v##T){LM_LANES(LM_INDEXED_CELL)};                              \
         return lm_gather_lanes_##T(p, index, stride, m);                                             \
     }                                                                                                \
-    LM_INLINE void lm_scatter_##T(void *p, lm_vi32 index, ptrdiff_t stride, lm_v##T v, lm_vbool m) { \
-        lm_scatter_lanes_##T(p, index, stride, v, m);                                                \
+    LM_SHARED void lm_scatter_##T(void *p, lm_vi32 index, ptrdiff_t stride, lm_v##T v, lm_vbool m) { \
+        typedef Scalar lm_cell;                                                                      \
+        if (lm_all(m)) LM_LANES(LM_SET_INDEXED_CELL);                                                \
+        else lm_scatter_lanes_##T(p, index, stride, v, m);                                           \
     }                                                                                                \
     LM_INLINE lm_v##T lm_load_strided_##T(const void *p, ptrdiff_t step, lm_vbool m) {               \
         if (step != sizeof(Scalar) || !lm_all(m)) return lm_gather_##T(p, lm_iota(), step, m);       \

@@ -34,6 +34,8 @@ pub(super) struct Body<'u, 'm> {
     pub(super) lanes: LaneMap,
     /// The active lanes, of which there is always one; `None` in scalar code.
     pub(super) mask: Option<String>,
+    /// Whether it is inside a parallel loop, so that another starts no threads.
+    pub(super) is_nested: bool,
     pub(super) views: FxHashMap<Var, View>,
     /// Lengths that the host did not give, against which nothing is checked.
     pub(super) unknown_lengths: FxHashSet<Var>,
@@ -66,6 +68,7 @@ impl<'u, 'm> Body<'u, 'm> {
             function,
             lanes: LaneMap::uniform(function),
             mask: None,
+            is_nested: false,
             views: FxHashMap::default(),
             unknown_lengths: FxHashSet::default(),
             registers: Registers::default(),

@@ -16,6 +16,7 @@ pub(super) struct Instance {
     function: FuncId,
     /// Whether it takes a mask and returns vectors.
     is_vector: bool,
+    is_nested: bool,
     params: Vec<Passed>,
 }
 
@@ -40,6 +41,7 @@ impl Body<'_, '_> {
         let mut instance = Instance {
             function,
             is_vector: mask.is_some(),
+            is_nested: self.is_nested && self.unit.module.effects(function).replays,
             params: Vec::new(),
         };
         let mut args: Vec<String> = ["cx".to_owned()].into_iter().chain(mask).collect();
@@ -112,6 +114,7 @@ impl Unit<'_> {
         *self.variants.entry(instance.function).or_default() += 1;
         let c_name = self.function_name(&function.name);
         let mut body = Body::new(self, function);
+        body.is_nested = instance.is_nested;
         let mut lanes = Vec::new();
         for (&param, passed) in function.body.params.iter().zip(&instance.params) {
             lanes.push(match passed {

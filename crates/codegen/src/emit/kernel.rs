@@ -6,17 +6,18 @@ use ladera_ir::{Block, Inst, ScalarType, Type, Var};
 
 use super::body::{Body, place};
 use super::lanes::Lanes;
+use super::rows::items_walk_rows;
 use super::sharing::{self, Rows};
-use super::view::{Extent, Spread, View};
+use super::view::{Extent, Spread, Sums, View};
 use crate::Flavour;
 use crate::abi::{Step, scalar_size};
 
-/// Sums into cells whose address never changes, which a task keeps in a vector each.
+/// Sums into cells whose address never changes, which a task keeps in a variable each.
 #[derive(Default)]
 pub(super) struct Registers {
     /// The C variables that the task captured.
     fixed_bases: BTreeSet<String>,
-    by_address: BTreeMap<(String, ScalarType), String>,
+    by_address: BTreeMap<(String, ScalarType, Sums), String>,
 }
 
 impl Registers {
@@ -25,11 +26,11 @@ impl Registers {
         let fresh = format!("sum{}", self.by_address.len());
         let register = || {
             self.by_address
-                .entry((cell.start(), ty))
+                .entry((cell.start(), ty, cell.form.sums))
                 .or_insert(fresh)
                 .clone()
         };
-        (is_fixed && cell.form.deferred).then(register)
+        (is_fixed && cell.form.sums != Sums::AtOnce).then(register)
     }
 }
 
@@ -55,9 +56,14 @@ impl<'m> Body<'_, 'm> {
                     .push(span);
             } else if sharing.only_adds {
                 deferred.insert(self.element(view));
+                let sums = if self.is_nested {
+                    Sums::Deferred
+                } else {
+                    Sums::Shared
+                };
                 self.views
                     .entry(view)
-                    .and_modify(|view| view.form.deferred = true);
+                    .and_modify(|view| view.form.sums = view.form.sums.max(sums));
             } else {
                 // It reads back sums that other items may share, and atomics would not repeat.
                 is_serial = true;
@@ -72,21 +78,32 @@ impl<'m> Body<'_, 'm> {
             }
         }
         let outer_needs = std::mem::take(&mut self.needs);
-        let task = self.task(kernel, &variables);
+        let has_lanes = !items_walk_rows(module, self.function, kernel);
+        let task = self.task(kernel, &variables, has_lanes);
         let is_overlay = |&var: &Var| matches!(self.function.ty(var), Type::Overlay(_));
         is_serial |= self.needs.one_thread && captured.iter().any(is_overlay);
         self.needs.include(outer_needs);
         self.views = outer_views;
-        let merge = |ty: &ScalarType| format!(", .merges[LM_SUMS_{ty}] = lm_merge_{ty}");
-        let merges: String = deferred.iter().map(merge).collect();
-        self.unit.text +=
-            &format!("\nstatic const lm_kernel {task}_kernel = {{.task = {task}{merges}}};\n");
         self.unit.has_kernels = true;
 
-        let (cx, cost) = (self.context(), self.item_cost(inst, &captured));
+        let values: String = variables.keys().map(|name| format!(", {name}")).collect();
+        let (cx, values) = (self.context(), format!("&({task}_captured){{0{values}}}"));
+        if self.is_nested {
+            return self.line(format!("{task}({cx}, {values}, lm_all_items({total}));"));
+        }
+        let merge = |ty: &ScalarType| format!(", .merges[LM_SUMS_{ty}] = lm_merge_{ty}");
+        let merges: String = deferred.iter().map(merge).collect();
+        let step = if has_lanes { "LM_W" } else { "1" };
+        self.unit.text += &format!(
+            "\nstatic const lm_kernel {task}_kernel = {{.task = {task}, .step = {step}{merges}}};\n"
+        );
+        let cost = self.item_cost(inst, &captured);
         let workers = match is_serial {
             true => "1".to_owned(),
-            false => self.temporary("int", format!("lm_wanted_workers({cx}, {total}, {cost})")),
+            false => self.temporary(
+                "int",
+                format!("lm_wanted_workers({cx}, &{task}_kernel, {total}, {cost})"),
+            ),
         };
         if !is_serial && spans.len() > 1 {
             let grouped = spans.values().enumerate().flat_map(|(group, spans)| {
@@ -97,8 +114,6 @@ impl<'m> Body<'_, 'm> {
             self.line(format!("if ({workers} > 1 && lm_spans_overlap((lm_span[]){{{spans}}}, {count})) {workers} = 1;"));
         }
         self.line(format!("cx->allocating = {};", place(inst.at)));
-        let values: String = variables.keys().map(|name| format!(", {name}")).collect();
-        let values = format!("&({task}_captured){{0{values}}}");
         self.line(format!(
             "lm_launch({cx}, &{task}_kernel, {values}, {total}, {workers});"
         ));
@@ -152,7 +167,12 @@ impl<'m> Body<'_, 'm> {
 
     /// Emits the function that runs one thread's share, and gives its name. Captured variables
     /// keep their names in it.
-    fn task(&mut self, kernel: &'m Block, variables: &BTreeMap<String, String>) -> String {
+    fn task(
+        &mut self,
+        kernel: &'m Block,
+        variables: &BTreeMap<String, String>,
+        has_lanes: bool,
+    ) -> String {
         let name = self
             .unit
             .function_name(&format!("{}.items", self.function.name));
@@ -160,14 +180,26 @@ impl<'m> Body<'_, 'm> {
             std::mem::take(&mut self.text),
             std::mem::replace(&mut self.depth, 1),
         );
-        self.registers.fixed_bases = variables.keys().cloned().collect();
-        self.lanes
-            .analyse(self.unit.module, kernel, &[Lanes::Linear(1)]);
-        self.braces("LM_FOR_VECTORS(item, share)", |body| {
+        let registers = Registers {
+            fixed_bases: variables.keys().cloned().collect(),
+            ..Registers::default()
+        };
+        let outer_registers = std::mem::replace(&mut self.registers, registers);
+        let was_nested = std::mem::replace(&mut self.is_nested, true);
+        let step = if has_lanes { "LM_W" } else { "1" };
+        if has_lanes {
+            self.lanes
+                .analyse(self.unit.module, kernel, &[Lanes::Linear(1)]);
+        }
+        self.braces(format!("LM_FOR_ITEMS(item, share, {step})"), |body| {
             body.define(kernel.params[0], "(lm_i32)item");
+            if !has_lanes {
+                return body.block(kernel);
+            }
             let mask = body.temporary("lm_vbool", "lm_items_from(item, share)");
             body.under(mask, |body| body.block(kernel));
         });
+        self.is_nested = was_nested;
         let (mut fields, mut prologue) = (String::new(), String::new());
         for (variable, ty) in variables {
             fields += &format!("    {ty} {variable};\n");
@@ -175,12 +207,17 @@ impl<'m> Body<'_, 'm> {
                 "    {ty} {variable} = ((const {name}_captured *)captured)->{variable};\n"
             );
         }
-        for ((address, ty), sum) in std::mem::take(&mut self.registers).by_address {
-            prologue += &format!("    lm_v{ty} {sum} = {{0}};\n");
-            // If no item added to it, the cell may not exist.
-            let is_used = format!("lm_any(lm_vne_{ty}({sum}, (lm_v{ty}){{0}}))");
+        for ((address, ty, sums), sum) in
+            std::mem::replace(&mut self.registers, outer_registers).by_address
+        {
+            let is_shared = u8::from(sums == Sums::Shared);
+            let (v, sums) = match has_lanes {
+                true => ("v", sum.clone()),
+                false => ("", format!("(lm_v{ty}){{{sum}}}")),
+            };
+            prologue += &format!("    lm_{v}{ty} {sum} = {{0}};\n");
             self.line(format!(
-                "if ({is_used}) lm_add_to_one_{ty}(cx, 1, {address}, {sum});"
+                "lm_finish_sum_{ty}(cx, {is_shared}, {address}, {sums});"
             ));
         }
         let text = std::mem::replace(&mut self.text, outer.0);

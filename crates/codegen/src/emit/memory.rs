@@ -4,7 +4,7 @@ use ladera_ir::{Inst, Op, Operator, Value};
 
 use super::body::{Body, c_type, place};
 use super::math::expression;
-use super::view::Spread;
+use super::view::{Spread, Sums};
 use crate::abi::scalar_size;
 
 impl Body<'_, '_> {
@@ -66,7 +66,16 @@ impl Body<'_, '_> {
         let (cell, term) = (inst.args[0], self.widest(inst.args[1]));
         let (view, ty) = (self.view(cell).clone(), self.element(cell));
         let Some(mask) = self.mask.clone() else {
-            let cell = self.shared_cell(cell).expect("scalar code has one address");
+            let register = self.registers.sum_for(&view, ty);
+            if register.is_none() && view.form.sums == Sums::Shared {
+                return self.line(format!(
+                    "*lm_sum_cell_{ty}(cx, cx->has_peers, (uintptr_t){}) += {term};",
+                    view.start()
+                ));
+            }
+            let cell = register
+                .or_else(|| self.shared_cell(cell))
+                .expect("scalar code has one address");
             let sum = expression(Operator::Add, ty, false, &[cell.clone(), term]);
             return self.line(format!("{cell} = {sum};"));
         };
@@ -78,7 +87,7 @@ impl Body<'_, '_> {
             return self.line(format!("{sums} = lm_plus_{ty}({sums}, {active});"));
         }
         let (to, start) = (
-            format!("cx, {}", u8::from(view.form.deferred)),
+            format!("cx, {}", u8::from(view.form.sums == Sums::Shared)),
             view.start(),
         );
         self.line(match &view.form.spread {

@@ -16,6 +16,7 @@ mod locals;
 mod math;
 mod memory;
 mod program;
+mod rows;
 mod sharing;
 mod text;
 mod view;

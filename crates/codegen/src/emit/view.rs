@@ -20,6 +20,16 @@ pub(super) enum Spread {
     Scattered,
 }
 
+/// When what is added to a view must arrive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) enum Sums {
+    AtOnce,
+    /// By the end of the parallel loop, which does nothing else with it.
+    Deferred,
+    /// Likewise, and other threads add to it too, so this one sums apart from them.
+    Shared,
+}
+
 /// The length of one axis.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Extent {
@@ -39,8 +49,7 @@ pub(super) struct Form {
     pub(super) path: Rc<[Step]>,
     /// A local of vector code, which has each cell once for each lane, side by side.
     pub(super) interleaved: bool,
-    /// Other threads may add to it, so this one sums apart from them.
-    pub(super) deferred: bool,
+    pub(super) sums: Sums,
 }
 
 /// A buffer, or an overlay, which has no axes.
@@ -62,7 +71,7 @@ impl View {
             spread,
             path,
             interleaved: false,
-            deferred: false,
+            sums: Sums::AtOnce,
         };
         View {
             base,

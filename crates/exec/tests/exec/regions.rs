@@ -79,6 +79,44 @@ fn rows_of_run_time_length_are_added_to_in_place_and_columns_apart() {
 }
 
 #[test]
+fn a_grid_gives_its_rows_to_threads_and_its_columns_to_lanes() {
+    let ir = "
+    fn count(cell: i32[], m: i32) { parallel m (j: i32) { accumulate cell, 1 } }
+    fn f(n: i32, m: i32) {
+        grid: i32[?, ?] = alloc n, m; columns: i32[?] = alloc m; rows: i32[?] = alloc n
+        bins: i32[3] = alloc; total: i32[] = alloc
+        parallel n (i: i32) {
+            row: i32[?] = index grid, i; own: i32[] = alloc; sum: i32[] = index rows, i
+            parallel m (j: i32) {
+                cell: i32[] = index row, j; store cell, j
+                column: i32[] = index columns, j; accumulate column, 1
+                accumulate own, 1; accumulate sum, 1; accumulate total, 1
+            }
+            v: i32 = load own; accumulate total, v
+            k: i32 = rem i, 3; bin: i32[] = index bins, k; accumulate bin, v
+        }
+        parallel n (i2: i32) { r: i32[?] = index grid, i2; for m (j2: i32) { c: i32[] = index r, j2; u: i32 = load c; accumulate total, u } }
+        parallel n (i3: i32) { e: i32[] = index rows, i3; x: i32 = load e; accumulate total, x }
+        parallel m (j3: i32) { d: i32[] = index columns, j3; w: i32 = load d; call count total, w }
+        for 3 (b: i32) { h: i32[] = index bins, b; y: i32 = load h; accumulate total, y }
+        result: i32 = load total; yield result
+    }";
+    let f = Targets::new(
+        ir,
+        Signature {
+            result: Some(INT),
+            ..function(&[("n", INT), ("m", INT)], &[])
+        },
+    );
+    let expected = |n: i32, m: i32| format!(r#"{{"return": {}}}"#, n * m * (m - 1) / 2 + 5 * n * m);
+    assert_eq!(f.run(&["n=5", "m=19"]), expected(5, 19));
+    assert_eq!(
+        f.native(&["n=701", "m=1001"]),
+        [expected(701, 1001).as_str(); 3]
+    );
+}
+
+#[test]
 fn sums_repeat_bit_for_bit_and_small_ones_use_one_thread() {
     let ir = "
     fn term(i: i32, depth: i32) {
