@@ -24,13 +24,17 @@ LM_INLINE lm_vf64 lm_select_f64(lm_vbool m, lm_vf64 a, lm_vf64 b) {
 }
 
 /* GCC compares a vector that is wider than a register one lane at a time, so doubles go by halves. */
-typedef double lm_half_f64 __attribute__((vector_size(4 * LM_W)));
 typedef union {
     lm_vf64 whole;
     lm_half_f64 half[2];
     lm_vi32 words[2];
     lm_vi64 mask;
 } lm_halves;
+
+LM_INLINE lm_vf64 lm_vsqrt_f64(lm_vf64 x) {
+    lm_halves halves = {x};
+    return (lm_halves){.half = {lm_sqrt_half(halves.half[0]), lm_sqrt_half(halves.half[1])}}.whole;
+}
 
 #define LM_COMPARISON(name, op)                                                  \
     LM_INLINE lm_vbool lm_v##name##_f32(lm_vf32 a, lm_vf32 b) { return a op b; } \

@@ -25,6 +25,8 @@ typedef lm_vi32 lm_vbool; /* Each lane is 0 or -1. */
 typedef double lm_vf64 __attribute__((vector_size(8 * LM_W), aligned(4 * LM_W)));
 typedef int64_t lm_vi64 __attribute__((vector_size(8 * LM_W), aligned(4 * LM_W)));
 
+typedef double lm_half_f64 __attribute__((vector_size(4 * LM_W)));
+
 /* Memory as the host laid it out. */
 typedef int32_t lm_vmemory __attribute__((vector_size(4 * LM_W), aligned(1), may_alias));
 
@@ -77,6 +79,18 @@ LM_INLINE lm_vf32 lm_vsqrt_f32(lm_vf32 x) {
 #else
 #define LM_SQRT_LANE(lane) __builtin_sqrtf(x[lane])
     return (lm_vf32){LM_LANES(LM_SQRT_LANE)};
+#endif
+}
+
+LM_INLINE lm_half_f64 lm_sqrt_half(lm_half_f64 x) {
+#if !defined(__clang__) && LM_W == 16
+    enum { lm_current_rounding = 4 };
+    return __builtin_ia32_sqrtpd512_mask(x, x, 0xff, lm_current_rounding);
+#elif !defined(__clang__) && LM_W == 8
+    return __builtin_ia32_sqrtpd256(x);
+#else
+    for (int lane = 0; lane < LM_W / 2; lane++) x[lane] = __builtin_sqrt(x[lane]);
+    return x;
 #endif
 }
 

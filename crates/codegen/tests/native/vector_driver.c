@@ -92,6 +92,7 @@ SEPARATE void check_f32(void) {
 SEPARATE void check_f64(void) {
     CHECK_FLOATS(f64)
     CHECK_LANES(lm_vconvert_f64_f32(a), (float)a[l])
+    CHECK_LANES(lm_vsqrt_f64(a), sqrt(a[l]))
     CHECK_LANES(lm_vcos_f64(a), cos(a[l]))
     CHECK_LANES(lm_vpow_f64(a, b), pow(a[l], b[l]))
 }
