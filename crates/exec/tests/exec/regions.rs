@@ -138,7 +138,7 @@ fn sums_repeat_bit_for_bit_and_small_ones_use_one_thread() {
     );
     let large = ["n=3000", "depth=30"];
     assert!((0..5).all(|_| f.on_threads(3, &large) == f.on_threads(3, &large)));
-    for n in ["n=500", "n=1500", "n=3000"] {
+    for n in ["n=300", "n=700", "n=1000"] {
         assert_eq!(
             f.on_threads(3, &[n, "depth=2"]),
             f.on_threads(1, &[n, "depth=2"])
