@@ -239,3 +239,17 @@ fn text_and_rules_read_back_as_they_are_printed() {
     let again = parse(&module.print(&[FuncId(1)])).unwrap();
     assert!(module.ids().all(|id| module[id] == again[id]));
 }
+
+#[test]
+fn a_sum_inside_a_work_item_is_a_variable() {
+    let text = "fn f(n: i32, y: i32[?]) {
+        parallel n (i: i32) {
+            sum: i32[] = alloc; parallel n (j: i32) { accumulate sum, j }
+            cell: i32[] = index y, i; total: i32 = load sum; store cell, total
+        }
+    }";
+    assert_eq!(
+        [count(text, &["alloc"]), count(text, &["parallel"])],
+        [0, 1]
+    );
+}

@@ -47,7 +47,7 @@ fn items_update_their_own_cells_and_share_the_rest() {
             for n (t: i32) {
                 parallel n (i: i32) {
                     own: f64 = call get u, i
-                    parallel n (j: i32) {
+                    for n (j: i32) {
                         other: f64 = call get u, j; gap: f64 = sub other, own; pull: f64 = sin gap
                         old: f64 = call get v, i; damped: f64 = mul old, k; new: f64 = add damped, pull; call set v, i, new
                     }
@@ -93,4 +93,24 @@ fn arguments_that_overlap_are_reversed_in_order() {
         fn f SUBJECT { u: f64[?] = alloc n; call assign u, x, n; call twice u, u, n; e: f64 = call energy u, n; yield e }";
     check(text);
     assert_eq!(parallel_loops(&slope(text, "r")), 0);
+}
+
+#[test]
+fn both_loops_over_a_grid_stay_parallel() {
+    let text = "
+        fn f SUBJECT {
+            u: f64[?, ?] = alloc n, n; sum: f64[] = alloc
+            for n (i: i32) { row: f64[?] = index u, i; call assign row, x, n }
+            for n (t: i32) {
+                new: f64[?, ?] = alloc n, n
+                parallel n (i: i32) { parallel n (j: i32) {
+                    own: f64[?] = index u, i; a: f64 = call get own, j; other: f64[?] = index u, j; b: f64 = call get other, i
+                    ab: f64 = mul a, b; v: f64 = cos ab; row: f64[?] = index new, i; call set row, j, v; accumulate sum, v
+                } }
+                for n (i: i32) { to: f64[?] = index u, i; from: f64[?] = index new, i; call assign to, from, n }
+            }
+            y: f64 = load sum; yield y
+        }";
+    check(text);
+    assert_eq!(parallel_loops(&slope(text, "r")), 4);
 }

@@ -52,7 +52,8 @@ impl Generator {
         let update = format!(
             "{value} own: f64 = call get {written}, i; w: f64 = mul own, v; z: f64 = sin w; call set {written}, i, z"
         );
-        match self.rng.u8(..5) {
+        match self.rng.u8(..6) {
+            3 => format!("parallel n (inner: i32) {{ {value} call add_to {written}, inner, v }}"),
             0 => format!("{value} call add_to {written}, 0, v; accumulate s, v"),
             1 => format!("{value} call set {written}, j, v"),
             2 => format!("for n (again: i32) {{ checkpoint {{ {update} }} }}"),

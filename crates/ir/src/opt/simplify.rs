@@ -8,7 +8,7 @@ use super::algebra::{self, Algebra, Operands};
 use super::facts::{Facts, Range};
 use crate::{
     Block, Builder, FuncId, Function, Inst, Module, Op, Operator, Position, Roots, ScalarType,
-    Substitution, Type, Value, Var,
+    Substitution, Type, Value, Var, Vars,
 };
 
 /// A callee that does this little, as most of those on vectors do, is inlined however often.
@@ -25,7 +25,7 @@ pub(super) fn run(module: &Module, function: &Function, inlines: bool) -> Functi
         allowance: inlines.then(|| INLINING_ALLOWANCE + 2 * function.body.size()),
         facts: Facts::default(),
         memory: FxHashMap::default(),
-        in_parallel: false,
+        item: None,
         available: FxHashMap::default(),
         scope: Vec::new(),
         versions: FxHashMap::default(),
@@ -85,7 +85,8 @@ struct Simplifier<'m> {
     allowance: Option<usize>,
     facts: Facts,
     memory: FxHashMap<Value, Memory>,
-    in_parallel: bool,
+    /// The number of the outermost work item around. Its own locals are later variables.
+    item: Option<Var>,
     available: FxHashMap<Expression, Value>,
     /// What was made available, in order, to be forgotten at the end of its block.
     scope: Vec<Expression>,
@@ -155,15 +156,22 @@ impl Simplifier<'_> {
         )
     }
 
+    /// The classes of the memory that `inst` itself may write.
+    fn written(&self, source: &Source, inst: &Inst) -> Vars {
+        let written = self
+            .module
+            .accesses(inst)
+            .filter(|(_, access)| access.writes());
+        let roots = written.filter_map(|(view, _)| source.values.try_get(source.roots.root(view)));
+        roots
+            .filter_map(|root| Some(self.memory.get(&root)?.class))
+            .collect()
+    }
+
     /// Forgets the contents of whatever `inst` itself may write.
     fn clobber(&mut self, source: &Source, inst: &Inst) {
-        for (view, access) in self.module.accesses(inst) {
-            if access.writes()
-                && let Some(root) = source.values.try_get(source.roots.root(view))
-                && let Some(memory) = self.memory.get(&root)
-            {
-                *self.versions.entry(memory.class).or_default() += 1;
-            }
+        for class in self.written(source, inst) {
+            *self.versions.entry(class).or_default() += 1;
         }
     }
 
@@ -192,8 +200,7 @@ impl Simplifier<'_> {
         enter: impl FnOnce(&mut Self, &Source),
     ) -> Block {
         let (outer, mark, at) = (self.scope.len(), self.facts.mark(), self.builder.at);
-        let in_parallel = self.in_parallel;
-        self.in_parallel |= is_parallel;
+        let item = self.item;
         self.builder.open();
         enter(self, source);
         let mut yields = self.splice(source, block, is_parallel);
@@ -207,7 +214,7 @@ impl Simplifier<'_> {
             self.available.remove(&expression);
         }
         self.facts.forget(mark);
-        (self.in_parallel, self.builder.at) = (in_parallel, at);
+        (self.item, self.builder.at) = (item, at);
         self.builder.close(Vec::new(), yields)
     }
 

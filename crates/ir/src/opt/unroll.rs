@@ -7,7 +7,7 @@ use crate::{Block, Function, Inst, Op, Order, Roots, Value, Var};
 const MOST_TRIPS: i32 = 9;
 const LARGEST: usize = 200;
 /// Unrolling a loop over a small array can turn the array into variables, which is worth more.
-const MOST_TRIPS_OVER_ARRAY: i32 = 16;
+pub(super) const MOST_TRIPS_OVER_ARRAY: i32 = 16;
 const LARGEST_OVER_ARRAY: usize = 2500;
 /// The longest axis of a vector or a matrix, which a loop with no fixed count is taken to cover.
 const SHORT_AXIS: i32 = 4;

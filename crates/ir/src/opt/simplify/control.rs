@@ -4,7 +4,7 @@ use super::{Simplifier, Source};
 use crate::opt::algebra::Algebra;
 use crate::opt::continuation::Continuation;
 use crate::opt::unroll;
-use crate::{Cost, Inst, Op, Operator, Order, Value};
+use crate::{Block, Cost, Inst, Op, Operator, Order, Value};
 
 /// Arms with up to this many trivial operations are both evaluated.
 const MOST_SPECULATED: usize = 6;
@@ -72,6 +72,19 @@ impl Simplifier<'_> {
         }
     }
 
+    /// A parallel loop in another gets no threads. If it is short or writes the outer item's locals,
+    /// variables are worth more than the lanes that it might get.
+    fn is_better_in_order(&self, source: &Source, body: &Block, trips: Value) -> bool {
+        let Some(item) = self.item else { return false };
+        let mut is_better = trips
+            .int()
+            .is_some_and(|trips| trips <= unroll::MOST_TRIPS_OVER_ARRAY);
+        body.walk(&mut |inst| {
+            is_better |= self.written(source, inst).iter().any(|&class| class > item)
+        });
+        is_better
+    }
+
     pub(super) fn repeat(
         &mut self,
         source: &mut Source,
@@ -109,7 +122,9 @@ impl Simplifier<'_> {
             }
         }
         let op = match inst.op {
-            Op::For(Order::Parallel) if self.in_parallel => Op::For(Order::Up),
+            Op::For(Order::Parallel) if self.is_better_in_order(source, body, args[0]) => {
+                Op::For(Order::Up)
+            }
             _ => inst.op.clone(),
         };
         let mut body = self.nested(
@@ -118,7 +133,12 @@ impl Simplifier<'_> {
             op == Op::For(Order::Parallel),
             |pass, source| match op {
                 Op::While => pass.enter_while(source, inst, args[0]),
-                _ => pass.facts.count(params[0], args[0]),
+                _ => {
+                    pass.facts.count(params[0], args[0]);
+                    pass.item = pass
+                        .item
+                        .or((op == Op::For(Order::Parallel)).then_some(params[0]));
+                }
             },
         );
         let mut kept = varies.iter();
