@@ -2,7 +2,7 @@
 
 use std::ops::Index;
 
-use crate::{Ident, Name, TextRange, TextSize, TypeRef};
+use crate::{Ident, ParamDecl, TextRange, TextSize, TypeRef, TypeRefKind};
 
 macro_rules! arena {
     ($id:ident, $value:ty, $field:ident) => {
@@ -40,8 +40,16 @@ macro_rules! arena {
 arena!(ExprId, Expr, exprs);
 arena!(StmtId, Stmt, stmts);
 arena!(LocalId, Local, locals);
+arena!(NestedId, Nested, nested);
 
-/// The body of a function; empty for any other item.
+impl LocalId {
+    /// The variable of an item's parameter.
+    pub fn param(position: usize) -> LocalId {
+        LocalId(position as u32)
+    }
+}
+
+/// The body of a function. That of a module constant returns its value. Any other is empty.
 ///
 /// The first locals are the parameters, in order. An expression comes after its operands.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -49,6 +57,8 @@ pub struct Body {
     pub(crate) exprs: Vec<Expr>,
     pub(crate) stmts: Vec<Stmt>,
     pub(crate) locals: Vec<Local>,
+    pub(crate) nested: Vec<Nested>,
+    pub(crate) defaults: Vec<Option<ExprId>>,
     pub(crate) expr_ranges: Vec<TextRange>,
     pub(crate) stmt_ranges: Vec<TextRange>,
     pub(crate) top: Block,
@@ -59,6 +69,11 @@ impl Body {
     /// The function's own block.
     pub fn top(&self) -> &[StmtId] {
         &self.top
+    }
+
+    /// The default of each parameter.
+    pub fn defaults(&self) -> &[Option<ExprId>] {
+        &self.defaults
     }
 
     /// Where an expression is, without the parentheses around it.
@@ -90,12 +105,54 @@ impl Body {
         self.top[..before].last().map(start)
     }
 
-    /// The types in the declarations of locals.
+    /// The types in the declarations of locals and of nested functions.
     pub fn types(&self) -> impl Iterator<Item = &TypeRef> {
-        self.locals.iter().filter_map(|local| match &local.kind {
+        let declared = self.locals.iter().filter_map(|local| match &local.kind {
             LocalKind::Declared(ty) => Some(ty),
             _ => None,
-        })
+        });
+        declared.chain(self.nested.iter().flat_map(|nested| {
+            let params = nested.params.iter().map(|param| &param.ty);
+            params.chain(&nested.result)
+        }))
+    }
+
+    /// The elements of a tuple, or else `expr` alone: what stands between two square brackets.
+    pub fn subscripts<'a>(&'a self, expr: &'a ExprId) -> &'a [ExprId] {
+        match &self[*expr] {
+            Expr::Tuple(parts) => parts,
+            _ => std::slice::from_ref(expr),
+        }
+    }
+
+    /// The variables, fields and elements that an assignment to `target` sets.
+    pub fn targets(&self, target: ExprId) -> Vec<ExprId> {
+        match &self[target] {
+            Expr::Tuple(parts) | Expr::List(parts) | Expr::Each(parts) => {
+                parts.iter().flat_map(|&part| self.targets(part)).collect()
+            }
+            _ => vec![target],
+        }
+    }
+
+    /// An expression read as a type or a size, as in `f[double, N + 1]`.
+    pub fn as_type(&self, expr: ExprId) -> TypeRef {
+        let all = |parts: &[ExprId]| parts.iter().map(|&part| self.as_type(part)).collect();
+        let is_short = self.spine(expr).nth(4).is_none();
+        let kind = match &self[expr] {
+            Expr::Name(ident) if ident.name == "_" => TypeRefKind::Hole,
+            Expr::Name(ident) => TypeRefKind::Name(ident.name.clone()),
+            Expr::List(parts) => TypeRefKind::List(all(parts)),
+            Expr::Field { base, field } if matches!(self[*base], Expr::Name(_)) => {
+                TypeRefKind::Member(Box::new(self.as_type(*base)), field.clone())
+            }
+            Expr::Index { base, index } if is_short && self.place_root(*base).is_none() => {
+                TypeRefKind::apply(self.as_type(*base), all(self.subscripts(index)))
+            }
+            _ => TypeRefKind::Value(expr),
+        };
+        let range = self.expr_range(expr);
+        TypeRef { kind, range }
     }
 
     /// The variable that `expr` is, or is a field or element of.
@@ -114,14 +171,32 @@ impl Body {
 pub struct Local {
     pub ident: Ident,
     pub kind: LocalKind,
+    /// The nested function that it belongs to.
+    pub owner: Option<NestedId>,
+}
+
+/// A `lambda`, whose block returns its value, or a `def` inside a function.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Nested {
+    /// A `lambda`'s types are holes.
+    pub params: Vec<ParamDecl>,
+    /// The variable of each parameter.
+    pub locals: Vec<LocalId>,
+    pub defaults: Vec<Option<ExprId>>,
+    pub result: Option<TypeRef>,
+    pub body: Block,
+    /// Its name, or the word `lambda`.
+    pub ident: Ident,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum LocalKind {
     Param,
     Declared(TypeRef),
-    /// Assigned without a declaration, which is an error.
+    /// Assigned without a declaration, which is an error in classic loma.
     Assigned,
+    /// A loop's variable, a part of an unpacked value, a nested function or one of its parameters.
+    Bound,
     /// Bound by a construct that has an error.
     Unknown,
 }
@@ -137,8 +212,7 @@ pub struct Arm {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Stmt {
-    /// Sets the variable to `value`, or to zero. In a nested block it does so each time it runs, and
-    /// the variable is used only in the rest of that block.
+    /// Sets the variable to `value`, or to zero, each time it runs.
     Declare {
         local: LocalId,
         value: Option<ExprId>,
@@ -147,20 +221,39 @@ pub enum Stmt {
         target: ExprId,
         value: ExprId,
     },
+    /// `target += value` and its kin.
+    Update {
+        target: ExprId,
+        op: BinaryOp,
+        value: ExprId,
+    },
     If {
         arms: Box<[Arm]>,
         otherwise: Block,
     },
     While {
         condition: ExprId,
-        max_iter: u32,
+        max_iter: Option<u32>,
         body: Block,
+    },
+    For {
+        target: ExprId,
+        iterable: ExprId,
+        body: Block,
+    },
+    Break,
+    Continue,
+    /// Also a docstring.
+    Pass,
+    Assert {
+        condition: ExprId,
+        message: Option<ExprId>,
     },
     /// In a function without a result, the value is absent or a call that gives none.
     Return(Option<ExprId>),
     /// An [`Expr::Call`], whose result is dropped.
     Call(ExprId),
-    /// A statement that is not classic loma. Only in a file with errors.
+    /// A statement that is not loma. Only in a file with errors.
     Other {
         exprs: Box<[ExprId]>,
         blocks: Box<[Block]>,
@@ -172,7 +265,7 @@ impl Stmt {
     pub fn blocks(&self) -> impl Iterator<Item = &[StmtId]> {
         let (arms, rest): (&[Arm], &[Block]) = match self {
             Stmt::If { arms, otherwise } => (arms, std::slice::from_ref(otherwise)),
-            Stmt::While { body, .. } => (&[], std::slice::from_ref(body)),
+            Stmt::While { body, .. } | Stmt::For { body, .. } => (&[], std::slice::from_ref(body)),
             Stmt::Other { blocks, .. } => (&[], blocks),
             _ => (&[], &[]),
         };
@@ -183,12 +276,39 @@ impl Stmt {
     }
 }
 
+impl Stmt {
+    /// The expressions directly inside this statement, each target after its value.
+    pub fn exprs(&self) -> Vec<ExprId> {
+        match *self {
+            Stmt::Declare { value, .. } | Stmt::Return(value) => value.into_iter().collect(),
+            Stmt::Assign { target, value } | Stmt::Update { target, value, .. } => {
+                vec![value, target]
+            }
+            Stmt::If { ref arms, .. } => arms.iter().map(|arm| arm.condition).collect(),
+            Stmt::While {
+                condition: expr, ..
+            }
+            | Stmt::Call(expr) => vec![expr],
+            Stmt::For {
+                target, iterable, ..
+            } => vec![iterable, target],
+            Stmt::Assert { condition, message } => [condition].into_iter().chain(message).collect(),
+            Stmt::Other { ref exprs, .. } => exprs.to_vec(),
+            Stmt::Break | Stmt::Continue | Stmt::Pass => Vec::new(),
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Expr {
     /// Wrapped to 32 bits. Literals have no sign, so `-2147483648` negates `i32::MIN`.
     Int(i32),
     Float(f64),
+    Bool(bool),
+    Text(Box<str>),
     Local(LocalId),
+    /// A name that is no variable at this point.
+    Name(Ident),
     Unary {
         op: UnaryOp,
         operand: ExprId,
@@ -198,22 +318,54 @@ pub enum Expr {
         lhs: ExprId,
         rhs: ExprId,
     },
+    /// Two or more comparisons in a chain, with one operand more.
+    Compare {
+        operands: Box<[ExprId]>,
+        ops: Box<[BinaryOp]>,
+    },
+    /// `a if c else b`, with one value more than conditions.
+    Conditional {
+        conditions: Box<[ExprId]>,
+        values: Box<[ExprId]>,
+    },
     Field {
         base: ExprId,
         field: Ident,
     },
+    /// See [`Body::subscripts`] for several axes.
     Index {
         base: ExprId,
         index: ExprId,
     },
-    Call {
-        callee: Ident,
-        args: Box<[ExprId]>,
+    Slice {
+        start: Option<ExprId>,
+        end: Option<ExprId>,
     },
-    /// A name that is no variable at this point. Only in a file with errors.
-    Undeclared(Name),
-    /// An expression that is missing or not classic loma, with its parts. Only in a file with errors.
+    Call {
+        callee: ExprId,
+        args: Box<[ExprId]>,
+        /// The names of the last arguments.
+        keywords: Box<[Ident]>,
+    },
+    Tuple(Box<[ExprId]>),
+    List(Box<[ExprId]>),
+    /// The targets of `a = b = value`.
+    Each(Box<[ExprId]>),
+    Comprehension {
+        value: ExprId,
+        clauses: Box<[Clause]>,
+        /// False for a generator.
+        is_list: bool,
+    },
+    Function(NestedId),
+    /// An expression that is missing or not of the file's dialect, with its parts. Only in a file with errors.
     Other(Box<[ExprId]>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Clause {
+    For { target: ExprId, iterable: ExprId },
+    If(ExprId),
 }
 
 impl Expr {
@@ -223,8 +375,47 @@ impl Expr {
             Expr::Unary { operand: first, .. }
             | Expr::Binary { lhs: first, .. }
             | Expr::Field { base: first, .. }
-            | Expr::Index { base: first, .. } => Some(first),
+            | Expr::Index { base: first, .. }
+            | Expr::Call { callee: first, .. } => Some(first),
             _ => None,
+        }
+    }
+
+    /// Visits each operand, in the order of the text. A nested function has none.
+    pub fn each_operand(&self, mut visit: impl FnMut(ExprId)) {
+        self.first_operand().into_iter().for_each(&mut visit);
+        match self {
+            Expr::Binary { rhs: other, .. } | Expr::Index { index: other, .. } => visit(*other),
+            Expr::Slice { start, end } => start.iter().chain(end).copied().for_each(visit),
+            Expr::Compare {
+                operands: parts, ..
+            }
+            | Expr::Call { args: parts, .. }
+            | Expr::Tuple(parts)
+            | Expr::List(parts)
+            | Expr::Each(parts)
+            | Expr::Other(parts) => parts.iter().copied().for_each(visit),
+            Expr::Conditional { conditions, values } => {
+                for (position, &value) in values.iter().enumerate() {
+                    visit(value);
+                    conditions
+                        .get(position)
+                        .into_iter()
+                        .for_each(|&test| visit(test));
+                }
+            }
+            Expr::Comprehension { value, clauses, .. } => {
+                visit(*value);
+                for clause in clauses {
+                    match *clause {
+                        Clause::For { target, iterable } => {
+                            [target, iterable].into_iter().for_each(&mut visit)
+                        }
+                        Clause::If(condition) => visit(condition),
+                    }
+                }
+            }
+            _ => {}
         }
     }
 }
@@ -239,7 +430,7 @@ pub enum UnaryOp {
 }
 
 /// Classic loma has those from `Add` to `Or`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum BinaryOp {
     Add,
     Sub,
@@ -261,9 +452,47 @@ pub enum BinaryOp {
     BitXor,
     Shl,
     Shr,
+    MatMul,
 }
 
 impl BinaryOp {
+    /// How it is written, and the method that gives it a meaning for a class.
+    pub fn spellings(self) -> (&'static str, &'static str) {
+        match self {
+            BinaryOp::Add => ("+", "add"),
+            BinaryOp::Sub => ("-", "sub"),
+            BinaryOp::Mul => ("*", "mul"),
+            BinaryOp::Div => ("/", "truediv"),
+            BinaryOp::Less => ("<", "lt"),
+            BinaryOp::LessEqual => ("<=", "le"),
+            BinaryOp::Greater => (">", "gt"),
+            BinaryOp::GreaterEqual => (">=", "ge"),
+            BinaryOp::Equal => ("==", "eq"),
+            BinaryOp::NotEqual => ("!=", "ne"),
+            BinaryOp::And => ("and", ""),
+            BinaryOp::Or => ("or", ""),
+            BinaryOp::FloorDiv => ("//", "floordiv"),
+            BinaryOp::Rem => ("%", "mod"),
+            BinaryOp::Pow => ("**", "pow"),
+            BinaryOp::BitAnd => ("&", "and"),
+            BinaryOp::BitOr => ("|", "or"),
+            BinaryOp::BitXor => ("^", "xor"),
+            BinaryOp::Shl => ("<<", "lshift"),
+            BinaryOp::Shr => (">>", "rshift"),
+            BinaryOp::MatMul => ("@", "matmul"),
+        }
+    }
+
+    pub(crate) fn written(text: &str) -> Option<BinaryOp> {
+        use BinaryOp::*;
+        #[rustfmt::skip]
+        const ALL: [BinaryOp; 21] = [
+            Add, Sub, Mul, Div, Less, LessEqual, Greater, GreaterEqual, Equal, And, Or, NotEqual,
+            FloorDiv, Rem, Pow, BitAnd, BitOr, BitXor, Shl, Shr, MatMul,
+        ];
+        ALL.into_iter().find(|op| op.spellings().0 == text)
+    }
+
     /// Whether the result is 0 or 1.
     pub fn is_test(self) -> bool {
         use BinaryOp::*;

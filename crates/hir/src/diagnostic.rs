@@ -2,7 +2,7 @@
 
 use ladera_syntax::Chunk;
 
-use crate::{Item, TextRange};
+use crate::{File, Item, TextRange};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Severity {
@@ -73,6 +73,22 @@ codes! {
         ArrayAssignment "array-assignment"
         ArrayResult "array-result"
         SimdMisuse "simd-misuse"
+        ModuleNotFound "module-not-found"
+        ImportNotFound "import-not-found"
+        ImportCycle "import-cycle"
+        ModuleHasErrors "module-has-errors"
+        UnassignedVariable "unassigned-variable"
+        ShapeMismatch "shape-mismatch"
+        KindMismatch "kind-mismatch"
+        SizeConstraint "size-constraint"
+        UnknownSize "unknown-size"
+        AmbiguousType "ambiguous-type"
+        FunctionValue "function-value"
+        NotIterable "not-iterable"
+        MisplacedExit "misplaced-exit"
+        NotDifferentiable "not-differentiable"
+        InvalidRule "invalid-rule"
+        NonlinearRule "nonlinear-rule"
     }
     Warning {
         IgnoredCode "ignored-code"
@@ -107,6 +123,8 @@ pub struct Diagnostic {
 pub struct Related {
     /// The item that `range` counts from; `None` if it counts as the diagnostic's own does.
     pub item: Option<Item>,
+    /// Once located, the file that `range` is in, if that is not the diagnostic's own.
+    pub file: Option<File>,
     pub range: TextRange,
     pub message: String,
 }
@@ -214,6 +232,12 @@ impl Diagnostic {
         }
     }
 
+    /// For what is a warning in classic loma only.
+    pub fn into_error(self) -> Self {
+        let severity = Severity::Error;
+        Diagnostic { severity, ..self }
+    }
+
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }
@@ -237,6 +261,7 @@ impl Diagnostic {
     pub fn note(mut self, range: TextRange, message: impl Into<String>) -> Self {
         self.related.push(Related {
             item: None,
+            file: None,
             range,
             message: message.into(),
         });
@@ -247,6 +272,7 @@ impl Diagnostic {
     pub fn note_in(mut self, item: Item, range: TextRange, message: impl Into<String>) -> Self {
         self.related.push(Related {
             item: Some(item),
+            file: None,
             range,
             message: message.into(),
         });

@@ -2,17 +2,18 @@
 //!
 //! Each item is an input of its own, and an edit sets only the fields that it changed.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use ladera_syntax::{Chunk, Document, Encoding, Node, Splice};
+use ladera_syntax::{Chunk, Document, Encoding, Node, Splice, SyntaxKind};
 use salsa::Setter;
 
 use crate::links::{Changes, Links, Mention};
 use crate::lower::{Lowered, lower_chunk};
 use crate::scope::Scope;
-use crate::{Body, Db, Decl, Diagnostic, Edit, Extension, Name, TextRange, TextSize};
+use crate::{Body, Db, Decl, Diagnostic, Edit, Extension, Link, Name, TextRange, TextSize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
@@ -47,6 +48,14 @@ pub struct File {
     layout: Layout,
     pub(crate) scope: Scope,
     pub(crate) links: Links,
+    /// What each imported module is. See [`File::link`].
+    pub(crate) modules: BTreeMap<Name, Link>,
+    /// Whether it belongs to the standard library.
+    #[returns(copy)]
+    pub is_library: bool,
+    /// Its own part of [`crate::modules::World::edits`].
+    #[returns(copy)]
+    pub(crate) edits: u64,
 }
 
 /// Which items a file has, and where.
@@ -70,9 +79,9 @@ impl Layout {
     }
 }
 
-/// A top-level statement: a function, a derivative, a class or something else.
+/// A top-level statement, or a method.
 #[salsa::input]
-#[derive(Debug)]
+#[derive(Debug, PartialOrd, Ord)]
 pub struct Item {
     #[returns(copy)]
     pub file: File,
@@ -81,7 +90,7 @@ pub struct Item {
     slot: u32,
     pub decl: Decl,
     pub body: Body,
-    /// The names that the body calls, or a derivative's operand; sorted, without repeats.
+    /// The names that the body calls or takes as values, or a derivative's operand; sorted, without repeats.
     #[returns(deref)]
     pub called_names: Vec<Name>,
     #[returns(deref)]
@@ -95,6 +104,8 @@ pub struct ItemSyntax {
     pub chunk: Arc<Chunk>,
     /// Which of the chunk's statements this is.
     pub(crate) index: usize,
+    /// For a method, which of its class's statements.
+    pub(crate) member: Option<usize>,
     pub diagnostics: Vec<Diagnostic>,
     pub extensions: Vec<Extension>,
 }
@@ -102,7 +113,16 @@ pub struct ItemSyntax {
 impl ItemSyntax {
     /// `None` in a chunk of nothing but comments and blank lines.
     pub fn node(&self) -> Option<Node<'_>> {
-        self.chunk.root().children().nth(self.index)
+        let node = self.chunk.root().children().nth(self.index)?;
+        match self.member {
+            Some(member) => node.child(SyntaxKind::Block)?.children().nth(member),
+            None => Some(node),
+        }
+    }
+
+    /// Whether a part of it is not understood.
+    pub fn has_errors(&self) -> bool {
+        !self.chunk.errors().is_empty() || self.diagnostics.iter().any(Diagnostic::is_error)
     }
 
     /// From the item's first token to its last.
@@ -126,6 +146,16 @@ impl File {
     }
 
     pub fn with_dialect(db: &mut dyn Db, path: &str, text: &str, dialect: Dialect) -> File {
+        File::create(db, path, text, dialect, false)
+    }
+
+    pub(crate) fn create(
+        db: &mut dyn Db,
+        path: &str,
+        text: &str,
+        dialect: Dialect,
+        is_library: bool,
+    ) -> File {
         let file = File::from_parts(
             db,
             path.into(),
@@ -134,6 +164,9 @@ impl File {
             Layout::default(),
             Scope::default(),
             Links::default(),
+            BTreeMap::new(),
+            is_library,
+            0,
         );
         file.edit(db, TextRange::default(), text);
         file
@@ -213,9 +246,10 @@ impl File {
             self.set_layout(db).to(layout);
         }
         changes.apply(db, self);
+        self.count_edit(db);
     }
 
-    /// The top-level statements, in source order.
+    /// In source order, each class before its methods.
     pub fn items(self, db: &dyn Db) -> &[Item] {
         &self.layout(db).items
     }
@@ -295,7 +329,7 @@ impl Item {
         self
     }
 
-    /// The name of a function, derivative or class; empty for any other item.
+    /// The name that it defines; empty for an import or a statement that defines none.
     pub fn name(self, db: &dyn Db) -> &str {
         self.decl(db).ident().map_or("", |ident| &ident.name)
     }
@@ -348,7 +382,9 @@ impl Item {
         let (mut located, start) = (diagnostic.clone(), self.start(db));
         located.range += start;
         for related in &mut located.related {
-            related.range += related.item.take().map_or(start, |item| item.start(db));
+            let item = related.item.take().unwrap_or(self);
+            related.range += item.start(db);
+            related.file = Some(item.file(db)).filter(|&file| file != self.file(db));
         }
         let helps = located.help.iter_mut().chain(&mut located.alternatives);
         for edit in helps.flat_map(|help| &mut help.edits) {

@@ -1,6 +1,6 @@
 //! Files, items, names and bodies, as incremental queries.
 //!
-//! A [`File`] is a list of [`Item`]s, one for each top-level statement. An item has a [`Decl`], which
+//! A [`File`] is a list of [`Item`]s, one for each top-level statement and each method. An item has a [`Decl`], which
 //! is all that other items may depend on, and a [`Body`]. Every range counts from the start of the
 //! item's chunk of text, so an edit elsewhere changes none of them.
 
@@ -11,21 +11,28 @@ mod file;
 mod levels;
 mod links;
 mod lower;
+mod modules;
 mod scope;
+mod type_ref;
 
 pub use body::{
-    Arm, BinaryOp, Block, Body, Expr, ExprId, Local, LocalId, LocalKind, Stmt, StmtId, UnaryOp,
+    Arm, BinaryOp, Block, Body, Clause, Expr, ExprId, Local, LocalId, LocalKind, Nested, NestedId,
+    Stmt, StmtId, UnaryOp,
 };
 pub use decl::{
-    ClassDecl, Decl, DerivativeDecl, Direction, FieldDecl, FunctionDecl, Ident, Mode, ParamDecl,
-    TypeRef, TypeRefKind,
+    AliasDecl, Bound, ClassDecl, ConstantDecl, Decl, DerivativeDecl, Direction, FieldDecl,
+    FunctionDecl, GenericDecl, Ident, Import, Kind, Mode, ParamDecl, method_name,
 };
 pub use diagnostic::{Code, Diagnostic, Edit, Extension, Help, Related, Safety, Severity, closest};
 pub use file::{Dialect, File, Item, ItemSyntax, LineColumn};
 pub use ladera_syntax::{Chunk, STACK_SIZE, TextRange, TextSize};
 pub use links::MAX_TRACED_CALLS;
+pub use modules::{
+    LIBRARY, Link, Target, library_file, resolve_import, resolve_member, resolve_name,
+};
 pub use salsa::{Database as Db, DatabaseImpl as Database};
 pub use scope::{Definition, Namespace, is_defined_twice, lookup, names_from, names_near};
+pub use type_ref::{TypeRef, TypeRefKind};
 
 /// An identifier, in Unicode normal form NFKC, as Python compares them.
 pub type Name = smol_str::SmolStr;

@@ -30,9 +30,10 @@ impl Mention {
     }
 }
 
-/// `_dFoo` depends on `Foo`, so they are filed together.
+/// `_dFoo` depends on `Foo`, and so do the users of its methods, so they are filed together.
 fn key(name: &str) -> &str {
-    name.trim_start_matches("_d")
+    let class = name.split_once('.').map_or(name, |(class, _)| class);
+    class.trim_start_matches("_d")
 }
 
 #[derive(Debug, Default)]
@@ -42,6 +43,8 @@ pub struct Links {
     levels: Levels,
     /// Any other item is known to have no diagnostics.
     suspects: Mutex<FxHashSet<Item>>,
+    /// What [`File::foreign_edits`] was when the suspects were last listed.
+    foreign_edits: Mutex<u64>,
 }
 
 impl Links {
@@ -65,13 +68,15 @@ impl Links {
         }
     }
 
-    fn dependents<'a>(&self, db: &'a dyn Db, mut names: Vec<&'a str>) -> FxHashSet<Item> {
+    fn dependents(&self, db: &dyn Db, mut names: Vec<Name>) -> FxHashSet<Item> {
         let (mut found, mut followed) = (FxHashSet::default(), FxHashSet::default());
         while let Some(name) = names.pop() {
-            if followed.insert(key(name)) {
-                for (user, is_private) in self.users(name) {
+            if followed.insert(Name::new(key(&name))) {
+                for (user, is_private) in self.users(&name) {
                     found.insert(user);
-                    names.extend((!is_private).then(|| user.name(db)));
+                    if !is_private {
+                        names.extend(user.decl(db).defined_names());
+                    }
                 }
             }
         }
@@ -139,7 +144,7 @@ impl Changes {
         }
         let old_names = renamed.iter().flat_map(|(_, old)| old.defined_names());
         for name in old_names.filter(|name| !file.scope(db).has_function(name)) {
-            links.levels.forget(name);
+            links.levels.forget(&name);
         }
         let mut levels = std::mem::take(&mut links.levels);
         levels.update(db, file, self.new_calls, |name| {
@@ -148,7 +153,10 @@ impl Changes {
         links.levels = levels;
 
         let decls = (self.old_decls.iter()).flat_map(|(item, old)| [old, item.decl(db)]);
-        let names = decls.flat_map(Decl::defined_names).map(Name::as_str);
+        let inferred = self.edited.iter().map(|item| item.decl(db));
+        let names = decls
+            .chain(inferred.filter(|decl| decl.is_inferred()))
+            .flat_map(Decl::defined_names);
         let mut affected = links.dependents(db, names.collect());
         affected.extend(self.edited);
         let tracers = links.tracers(db, &affected);
@@ -174,7 +182,7 @@ impl File {
 
     /// In source order, the users of `name`, the users of each declaration among those, and so on.
     pub fn dependents(self, db: &dyn Db, name: &str) -> Vec<Item> {
-        in_source_order(db, self.links(db).dependents(db, vec![name]))
+        in_source_order(db, self.links(db).dependents(db, vec![name.into()]))
     }
 
     /// False if the file's calls certainly form no cycle.
@@ -185,8 +193,16 @@ impl File {
     /// In source order, the items that may have diagnostics: those that had some at the last call
     /// of [`File::acquit`], and those that an edit has reached since.
     pub fn suspects(self, db: &dyn Db) -> Vec<Item> {
-        let suspects = &self.links(db).suspects;
-        let suspects = Vec::from_iter(suspects.lock().expect(NEVER_POISONED).iter().copied());
+        let (links, items, foreign_edits) =
+            (self.links(db), self.items(db), self.foreign_edits(db));
+        let suspects = {
+            let mut suspects = links.suspects.lock().expect(NEVER_POISONED);
+            let mut seen = links.foreign_edits.lock().expect(NEVER_POISONED);
+            if std::mem::replace(&mut *seen, foreign_edits) != foreign_edits {
+                suspects.extend(items);
+            }
+            Vec::from_iter(suspects.iter().copied())
+        };
         in_source_order(db, suspects)
     }
 

@@ -1,21 +1,27 @@
 //! Syntax to declarations and bodies, one chunk at a time.
 
+mod calls;
+mod classes;
 mod exprs;
+mod functions;
 mod habits;
+mod imports;
 mod items;
 mod literals;
+mod mentions;
 mod stmts;
 mod types;
+mod variables;
 
 use std::sync::Arc;
 
-use ladera_syntax::{Chunk, SyntaxError, SyntaxKind, Token};
-use rustc_hash::{FxHashMap, FxHashSet};
+use ladera_syntax::{Chunk, Node, SyntaxError, SyntaxKind, Token};
+use rustc_hash::FxHashSet;
 
 use crate::links::Mention;
 use crate::{
-    Body, Code, Decl, Diagnostic, Dialect, Expr, Extension, Help, Ident, ItemSyntax, LocalId, Name,
-    Safety, TextRange, TypeRef, name,
+    Body, Code, Decl, Diagnostic, Dialect, Extension, Help, Ident, ItemSyntax, Name, NestedId,
+    Safety, TextRange, name,
 };
 
 /// The fields of one item.
@@ -32,6 +38,7 @@ impl Lowered {
         let syntax = ItemSyntax {
             chunk,
             index: 0,
+            member: None,
             diagnostics: Vec::new(),
             extensions: Vec::new(),
         };
@@ -48,40 +55,28 @@ impl Lowered {
 /// The chunk's items: at least one, and the first holds the syntax errors.
 pub(crate) fn lower_chunk(chunk: &Arc<Chunk>, dialect: Dialect) -> Vec<Lowered> {
     let mut items = Vec::with_capacity(1);
-    for node in chunk.root().children() {
-        let mut lowering = Lowering {
-            chunk,
-            dialect,
-            diagnostics: Vec::new(),
-            extensions: Vec::new(),
-            body: Body::default(),
-            variables: FxHashMap::default(),
-            damaged_names: FxHashSet::default(),
-            may_lack_params: false,
-            type_params: Vec::new(),
-            inside_reported: false,
-        };
+    for (index, node) in chunk.root().children().enumerate() {
+        let mut lowering = Lowering::new(chunk, dialect);
         let decl = lowering.item(node);
-        let Lowering {
-            diagnostics,
-            extensions,
-            body,
-            ..
-        } = lowering;
-        let syntax = ItemSyntax {
-            chunk: chunk.clone(),
-            index: items.len(),
-            diagnostics,
-            extensions,
+        let class = match &decl {
+            Decl::Class(class) if dialect == Dialect::Full => Some(class.clone()),
+            _ => None,
         };
-        let called_names = called_names(&decl, &body);
-        items.push(Lowered {
-            mentions: mentions(node, &decl, &body, &called_names, &syntax),
-            called_names,
-            decl,
-            body,
-            syntax,
-        });
+        items.push(lowering.finish(node, decl, index, None));
+        let Some(class) = class else { continue };
+        let members = node
+            .child(SyntaxKind::Block)
+            .into_iter()
+            .flat_map(Node::children);
+        for (member, node) in members.enumerate() {
+            if let (SyntaxKind::FunctionDef, Some(name)) =
+                (node.kind(), node.token(SyntaxKind::Ident))
+            {
+                let mut lowering = Lowering::new(chunk, dialect);
+                let decl = Decl::Function(lowering.function(node, ident(name), Some(&class)));
+                items.push(lowering.finish(node, decl, index, Some(member)));
+            }
+        }
     }
     if items.is_empty() {
         items.push(Lowered::nothing(chunk.clone()));
@@ -97,58 +92,6 @@ pub(crate) fn lower_chunk(chunk: &Arc<Chunk>, dialect: Dialect) -> Vec<Lowered> 
             }
         }));
     items
-}
-
-fn called_names(decl: &Decl, body: &Body) -> Vec<Name> {
-    if let Decl::Derivative(derivative) = decl {
-        return vec![derivative.operand.name.clone()];
-    }
-    let callees = body.exprs.iter().filter_map(|expr| match expr {
-        Expr::Call { callee, .. } => Some(callee.name.clone()),
-        _ => None,
-    });
-    let mut names: Vec<Name> = callees.collect();
-    names.sort_unstable();
-    names.dedup();
-    names
-}
-
-/// Every name in an item that may mean another item; sorted, without repeats.
-fn mentions(
-    node: ladera_syntax::Node,
-    decl: &Decl,
-    body: &Body,
-    called_names: &[Name],
-    syntax: &ItemSyntax,
-) -> Vec<Mention> {
-    let type_mention = |ty: &TypeRef, is_private| {
-        let name = ty
-            .name()
-            .filter(|name| !matches!(name.as_str(), "int" | "float"))?;
-        Some(Mention::new(name, is_private))
-    };
-    let is_derivative = matches!(decl, Decl::Derivative(_));
-    let mut found: Vec<Mention> = (decl.types().filter_map(|ty| type_mention(ty, false)))
-        .chain(body.types().filter_map(|ty| type_mention(ty, true)))
-        .chain(
-            called_names
-                .iter()
-                .map(|name| Mention::new(name, !is_derivative)),
-        )
-        .chain(decl.ident().map(|ident| Mention::new(&ident.name, true)))
-        .collect();
-    let is_understood = syntax.chunk.errors().is_empty()
-        && syntax.diagnostics.is_empty()
-        && syntax.extensions.is_empty()
-        && !(body.exprs.iter()).any(|expr| matches!(expr, Expr::Undeclared(_)))
-        && !(body.locals.iter()).any(|local| local.kind == crate::LocalKind::Assigned);
-    if !is_understood {
-        let names = identifiers(node).into_iter();
-        found.extend(names.map(|ident| Mention::new(&ident.name, true)));
-    }
-    found.sort_unstable();
-    found.dedup_by(|later, first| later.key == first.key);
-    found
 }
 
 impl From<&SyntaxError> for Diagnostic {
@@ -176,32 +119,80 @@ impl From<&SyntaxError> for Diagnostic {
 }
 
 struct Lowering<'a> {
-    chunk: &'a Chunk,
+    chunk: &'a Arc<Chunk>,
     dialect: Dialect,
     diagnostics: Vec<Diagnostic>,
     extensions: Vec<Extension>,
     body: Body,
-    /// The variables declared so far.
-    variables: FxHashMap<Name, LocalId>,
+    variables: variables::Variables,
+    /// The nested function that is being lowered.
+    owner: Option<NestedId>,
+    /// For each nested function, the one around it.
+    outer_owners: Vec<Option<NestedId>>,
+    /// Whether a size may be any expression.
+    is_in_body: bool,
+    /// Whether the function that is being lowered has a `return` with a value.
+    returns_value: bool,
     /// Names on lines with a syntax error, any of which such a line may have meant to declare.
     damaged_names: FxHashSet<Name>,
     /// Whether a syntax error may have hidden a parameter.
     may_lack_params: bool,
+    /// Those that a classic file has refused.
     type_params: Vec<Name>,
     /// Whether an enclosing expression was refused already, so that its parts are not.
     inside_reported: bool,
 }
 
 impl<'a> Lowering<'a> {
+    fn new(chunk: &'a Arc<Chunk>, dialect: Dialect) -> Self {
+        Lowering {
+            chunk,
+            dialect,
+            diagnostics: Vec::new(),
+            extensions: Vec::new(),
+            body: Body::default(),
+            variables: variables::Variables::default(),
+            owner: None,
+            outer_owners: Vec::new(),
+            is_in_body: false,
+            returns_value: false,
+            damaged_names: FxHashSet::default(),
+            may_lack_params: false,
+            type_params: Vec::new(),
+            inside_reported: false,
+        }
+    }
+
+    fn finish(self, node: Node, decl: Decl, index: usize, member: Option<usize>) -> Lowered {
+        let syntax = ItemSyntax {
+            chunk: self.chunk.clone(),
+            index,
+            member,
+            diagnostics: self.diagnostics,
+            extensions: self.extensions,
+        };
+        Lowered {
+            called_names: mentions::called_names(&decl, &self.body),
+            mentions: mentions::all(node, &decl, &self.body, &syntax, self.dialect),
+            decl,
+            body: self.body,
+            syntax,
+        }
+    }
+
+    fn is_classic(&self) -> bool {
+        self.dialect == Dialect::Classic
+    }
+
     fn report(&mut self, diagnostic: Diagnostic) {
         if !self.inside_reported && !diagnostic.may_follow_syntax_error(self.chunk) {
             self.diagnostics.push(diagnostic);
         }
     }
 
-    /// Notes a construct of the full dialect.
+    /// Notes a construct of the full dialect, if the file is classic.
     fn extension(&mut self, range: TextRange, what: impl Into<String>, help: Option<Help>) {
-        if !self.inside_reported && !self.chunk.is_damaged(range.start()) {
+        if self.is_classic() && !self.inside_reported && !self.chunk.is_damaged(range.start()) {
             self.extensions.push(Extension {
                 what: what.into(),
                 range,
@@ -231,6 +222,14 @@ impl<'a> Lowering<'a> {
         result
     }
 
+    /// Lowers the parts of a construct of the full dialect, which a classic file has refused already.
+    fn extended<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
+        match self.dialect {
+            Dialect::Classic => self.quietly(lower),
+            Dialect::Full => lower(self),
+        }
+    }
+
     /// Whether a syntax error may be why `name` is not declared.
     fn may_be_declared(&self, name: &Name) -> bool {
         self.may_lack_params || self.damaged_names.contains(name)
@@ -249,7 +248,7 @@ fn ident(token: Token) -> Ident {
 }
 
 /// The identifiers anywhere below `node`.
-fn identifiers(node: ladera_syntax::Node) -> Vec<Ident> {
+fn identifiers(node: Node) -> Vec<Ident> {
     let mut found = Vec::new();
     node.walk_tokens(&mut |token| {
         if token.kind == SyntaxKind::Ident {

@@ -8,9 +8,14 @@ use crate::{Db, Decl, File, Item, Name};
 /// Functions and classes do not share names, and variables share them with neither.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Namespace {
-    /// Functions and derivatives.
+    /// Functions, derivatives and constants.
     Functions,
+    /// Classes and aliases.
     Classes,
+    /// See [`crate::method_name`].
+    Methods,
+    /// An imported name stands for whatever its module means by it.
+    Imports,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,7 +30,7 @@ type Table = BTreeMap<Name, Vec<Item>>;
 
 #[derive(Debug, Default)]
 pub struct Scope {
-    namespaces: [Table; 2],
+    namespaces: [Table; 4],
     /// What statements with errors may have meant to define.
     doubtful: Table,
 }
@@ -41,13 +46,13 @@ impl Scope {
     pub(crate) fn insert(&mut self, item: Item, decl: &Decl) {
         let table = self.table_for(decl);
         for name in decl.defined_names() {
-            table.entry(name.clone()).or_default().push(item);
+            table.entry(name).or_default().push(item);
         }
     }
 
     pub(crate) fn remove(&mut self, item: Item, decl: &Decl) {
         let table = self.table_for(decl);
-        for name in decl.defined_names() {
+        for name in &decl.defined_names() {
             if let Some(items) = table.get_mut(name) {
                 items.retain(|&other| other != item);
                 if items.is_empty() {

@@ -1,16 +1,16 @@
 //! Every diagnostic of an item, and of a file.
 
 use ladera_hir::{
-    Code, Db, Decl, Definition, Diagnostic, Dialect, Extension, File, Ident, Item, Namespace,
+    Code, Db, Decl, Definition, Diagnostic, Dialect, Extension, File, Ident, Item, Namespace, Stmt,
     lookup,
 };
 use rustc_hash::FxHashSet;
 
 use crate::classes::class;
+use crate::interface::{check_rule, header, interface};
 use crate::recursion::{hides_user_function, recursive_calls};
-use crate::resolve::named_type;
-use crate::signature::checked_signature;
-use crate::{Ty, fixes, infer, lints, rules, signature};
+use crate::resolve::{alias, check_contents, named_type};
+use crate::{Ty, fixes, flow, imports, infer, lints, owning_class, rules, signature};
 
 /// The file's errors and warnings, in source order, with ranges that count from the start of the file.
 pub fn diagnostics(db: &dyn Db, file: File) -> Vec<Diagnostic> {
@@ -20,11 +20,14 @@ pub fn diagnostics(db: &dyn Db, file: File) -> Vec<Diagnostic> {
         let found = item_diagnostics(db, item);
         all.extend(found.iter().map(|diagnostic| item.locate(db, diagnostic)));
         let reads = match item.decl(db) {
-            Decl::Derivative(_) => lints::output_reads(db, item).as_ref(),
+            Decl::Derivative(_) | Decl::Constant(_) => lints::output_reads(db, item).as_ref(),
             _ => None,
         };
         for (reader, read) in reads.into_iter().flatten() {
-            if !is_ignored(db, *reader, read) && warned.insert((*reader, read.range)) {
+            if reader.file(db) == file
+                && !is_ignored(db, *reader, read)
+                && warned.insert((*reader, read.range))
+            {
                 all.push(reader.locate(db, read));
             }
         }
@@ -41,39 +44,55 @@ pub fn diagnostics(db: &dyn Db, file: File) -> Vec<Diagnostic> {
 pub fn item_diagnostics(db: &dyn Db, item: Item) -> Vec<Diagnostic> {
     let (syntax, decl) = (item.syntax(db), item.decl(db));
     let mut found = Vec::new();
+    let is_classic = item.file(db).dialect(db) == Dialect::Classic;
     match decl {
-        Decl::Function(function) => {
-            found.extend_from_slice(&checked_signature(db, item).diagnostics);
-            found.extend_from_slice(&infer(db, item).diagnostics);
-            rules::check(
-                item.body(db),
-                function,
-                &signature(db, item).result,
-                &mut found,
+        Decl::Function(_) => {
+            found.extend_from_slice(&header(db, item).diagnostics);
+            found.extend(
+                check_rule(db, item)
+                    .into_iter()
+                    .chain(check_method(db, item)),
             );
+            if is_classic {
+                rules::check(item.body(db), &mut found);
+            }
         }
-        Decl::Derivative(_) => found.extend_from_slice(&checked_signature(db, item).diagnostics),
-        Decl::Class(_) => found.extend_from_slice(&class(db, item).diagnostics),
-        Decl::Other(_) => {}
+        Decl::Derivative(_) => found.extend_from_slice(&interface(db, item).diagnostics),
+        Decl::Class(decl) => {
+            let class = class(db, item);
+            found.extend_from_slice(&class.diagnostics);
+            let fields = class
+                .fields
+                .iter()
+                .zip(&decl.fields)
+                .filter(|_| !is_classic);
+            found
+                .extend(fields.filter_map(|(field, written)| {
+                    check_contents(db, &field.ty, written.ty.range)
+                }));
+        }
+        Decl::Alias(_) => found.extend_from_slice(&alias(db, item).1),
+        Decl::Import(imports) => imports::check(db, item, imports, &mut found),
+        Decl::Constant(_) | Decl::Other(_) => {}
+    }
+    if item.body(db).exprs().len() + item.body(db).stmts().len() > 0
+        || matches!(decl, Decl::Function(_))
+    {
+        found.extend_from_slice(&infer(db, item).diagnostics);
+        match is_classic {
+            true => found.extend(missing_classic_return(db, item)),
+            false => found.extend_from_slice(&flow(db, item).diagnostics),
+        }
     }
     found.extend(decl.ident().and_then(|ident| check_name(db, item, ident)));
     found.retain(|diagnostic| !diagnostic.may_follow_syntax_error(&syntax.chunk));
-    if item.file(db).dialect(db) == Dialect::Full {
-        let relaxed = found
-            .iter_mut()
-            .filter(|it| may_be_right_in_full(db, item, it));
-        relaxed.for_each(blame_classic_rules);
-    }
     found.extend_from_slice(&syntax.diagnostics);
-    found.extend(
-        syntax
-            .extensions
-            .iter()
-            .map(|extension| not_classic(extension, item.file(db).dialect(db))),
-    );
+    found.extend(syntax.extensions.iter().map(not_classic));
 
     drop_repeats_in_blocks(&mut found);
-    fixes::attach(db, item, &mut found);
+    if is_classic {
+        fixes::attach(db, item, &mut found);
+    }
 
     // In a function with errors, a lint would mostly see their consequences.
     if matches!(decl, Decl::Function(_))
@@ -114,49 +133,58 @@ fn drop_repeats_in_blocks(found: &mut Vec<Diagnostic>) {
     });
 }
 
-/// Says why a construct of the full dialect is refused.
-pub(crate) fn full_only(what: &str, dialect: Dialect) -> String {
-    match dialect {
-        Dialect::Classic => format!("{what} is not part of classic loma"),
-        Dialect::Full => format!("{what} belongs to the full dialect, which is not supported yet"),
-    }
-}
-
-/// The full dialect relaxes many of the classic rules, but it makes no misspelt name right.
-fn may_be_right_in_full(db: &dyn Db, item: Item, diagnostic: &Diagnostic) -> bool {
-    let text = &item.syntax(db).chunk.text()[diagnostic.range];
-    match (diagnostic.code, &diagnostic.help) {
-        (Code::CallIdNotFound, _) if matches!(text, "int" | "float" | "Diff") => true,
-        (Code::UndeclaredVariable, _) if matches!(text, "pi" | "inf") => true,
-        (_, Some(help)) if help.is_spelling() => false,
-        // An assignment declares its name there.
-        (Code::UndeclaredVariable, None) => {
-            let mut locals = item.body(db).locals();
-            locals.any(|(_, local)| local.ident.range == diagnostic.range)
-        }
-        (Code::CallIdNotFound, None)
-        | (
-            Code::UnknownType
-            | Code::StructMemberNotFound
-            | Code::DuplicateDefinition
-            | Code::RecursiveStruct
-            | Code::MissingReturn
-            | Code::LimitExceeded,
-            _,
-        ) => false,
-        _ => true,
-    }
-}
-
-fn blame_classic_rules(diagnostic: &mut Diagnostic) {
-    if diagnostic.is_error() && !diagnostic.message_with_help().contains("not supported yet") {
-        diagnostic.message += " (by the classic rules: the full dialect is not supported yet)";
-    }
-}
-
-fn not_classic(extension: &Extension, dialect: Dialect) -> Diagnostic {
-    let message = full_only(&extension.what, dialect);
+fn not_classic(extension: &Extension) -> Diagnostic {
+    let message = format!("{} is not part of classic loma", extension.what);
     Diagnostic::new(Code::NotClassic, extension.range, message).maybe_help(extension.help.clone())
+}
+
+/// Most functions end in a `return`, which spares them the walk.
+fn missing_classic_return(db: &dyn Db, item: Item) -> Option<Diagnostic> {
+    let (body, has_result) = (item.body(db), signature(db, item).result != Ty::Void);
+    let ends_well = body
+        .top()
+        .last()
+        .is_some_and(|&last| matches!(body[last], Stmt::Return(_)));
+    (has_result && !ends_well).then(|| flow(db, item).diagnostics.first().cloned())?
+}
+
+fn check_method(db: &dyn Db, item: Item) -> Option<Diagnostic> {
+    let (Decl::Function(decl), class) = (item.decl(db), owning_class(db, item)?) else {
+        return None;
+    };
+    let Ident { name, range } = &decl.ident;
+    let (code, message) = match signature(db, item).params.first().map(|own| &own.ty) {
+        _ if name == "__init__" => (
+            Code::UnsupportedSyntax,
+            format!(
+                "a class has no `__init__`: `{}(...)` takes its fields",
+                class.name(db)
+            ),
+        ),
+        _ if name == "__setitem__"
+            || name.starts_with("__i")
+                && ["__iadd__", "__isub__", "__imul__", "__itruediv__"]
+                    .contains(&name.as_str()) =>
+        {
+            (
+                Code::UnsupportedSyntax,
+                format!(
+                    "loma never calls `{name}`: `a += b` means `a = a + b`, and only arrays have assignable elements"
+                ),
+            )
+        }
+        _ if self::class(db, class).field_numbers.contains_key(name) => (
+            Code::DuplicateDefinition,
+            format!("`{name}` is a field too"),
+        ),
+        Some(Ty::Struct(owner)) if owner.class == Some(class) => return None,
+        Some(Ty::Error) => return None,
+        _ => (
+            Code::FuncArgNotAnnotated,
+            "a method's first parameter is its object: `self`".into(),
+        ),
+    };
+    Some(Diagnostic::new(code, *range, message))
 }
 
 /// Whether the comment holds `loma: ignore[...]` with `code` among those listed.
@@ -177,16 +205,13 @@ fn ignores(comment: &str, code: Code) -> bool {
 }
 
 fn check_name(db: &dyn Db, item: Item, Ident { name, range }: &Ident) -> Option<Diagnostic> {
-    let (file, is_class) = (item.file(db), matches!(item.decl(db), Decl::Class(_)));
-    let namespace = if is_class {
-        Namespace::Classes
-    } else {
-        Namespace::Functions
-    };
+    let (file, namespace) = (item.file(db), item.decl(db).namespace()?);
+    let is_class = namespace == Namespace::Classes;
     let duplicate = |message| {
         Diagnostic::new(Code::DuplicateDefinition, *range, message).help("choose another name")
     };
-    if let Some(Definition::Item(first)) = lookup(db, file, namespace, name.clone())
+    if let Some(Definition::Item(first)) =
+        lookup(db, file, namespace, item.decl(db).defined_names().pop()?)
         && first != item
     {
         let first_range = first.decl(db).ident()?.range;
@@ -197,7 +222,7 @@ fn check_name(db: &dyn Db, item: Item, Ident { name, range }: &Ident) -> Option<
         ));
     }
     if !is_class {
-        return hides_user_function(name).then(|| {
+        return (file.dialect(db) == Dialect::Classic && hides_user_function(name)).then(|| {
             let message =
                 format!("calls of `{name}` go to the built-in function, never to this one");
             Diagnostic::new(Code::ShadowedByIntrinsic, *range, message).help("choose another name")

@@ -1,27 +1,33 @@
-//! The fields and sizes of classes.
+//! The fields, sizes, constructors and methods of classes.
 
 use std::sync::Arc;
 
-use ladera_hir::{ClassDecl, Code, Db, Decl, Diagnostic, File, Item, Name};
+use ladera_hir::{
+    ClassDecl, Code, Db, Decl, Definition, Diagnostic, Direction, File, Item, Name, Namespace,
+    lookup, method_name,
+};
 use rustc_hash::FxHashMap;
 
-use crate::Ty;
+use crate::footprint::Footprint;
 use crate::graph::{components, is_cycle};
-use crate::resolve::{resolve, resolve_type};
-use crate::size::Size;
+use crate::resolve::{Header, Resolve, generics, resolve_type, tables};
+use crate::{Param, Signature, Size, Struct, Ty, deeper};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Field {
     pub name: Name,
     pub ty: Ty,
+    /// See [`Param::tables`].
+    pub tables: u32,
 }
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(crate) struct Class {
     pub(crate) fields: Vec<Field>,
     pub(crate) field_numbers: FxHashMap<Name, usize>,
+    pub(crate) constraints: Vec<Size>,
     /// Zero if the class is too big, so that its users are not reported too.
-    pub(crate) size: Size,
+    pub(crate) size: Footprint,
     pub(crate) diagnostics: Vec<Diagnostic>,
 }
 
@@ -29,21 +35,67 @@ pub(crate) struct Class {
 #[salsa::tracked(returns(deref))]
 pub(crate) fn class(db: &dyn Db, item: Item) -> Arc<Class> {
     let file = item.file(db);
-    let measured = match few_held_classes(db, item) {
-        Some(items) => measure(db, file, &items).remove(&item),
+    let measured = deeper(|| match few_held_classes(db, item) {
+        Some(items) => measure(db, &items).remove(&item),
         None => all_classes(db, file).get(&item).cloned(),
-    };
+    });
     measured.unwrap_or_default()
 }
 
-/// In source order, `item` and the classes that it holds at any depth, unless there are many.
+/// The signature of `Class(...)`, which takes the fields.
+#[salsa::tracked]
+pub fn constructor(db: &dyn Db, item: Item) -> Arc<Signature> {
+    let Decl::Class(decl) = item.decl(db) else {
+        return Signature::unknown().into();
+    };
+    let (class, generics) = (class(db, item), generics(db, item));
+    let params = class
+        .fields
+        .iter()
+        .zip(&decl.fields)
+        .map(|(field, written)| Param {
+            has_default: written.has_default,
+            origin: Some((item, written.ident.range.cover(written.ty.range))),
+            ..Param::new(&field.name, Direction::In, field.ty.clone())
+        });
+    let result = Ty::Struct(Struct {
+        class: Some(item),
+        args: generics.iter().map(Ty::of_generic).collect(),
+        order: 0,
+    });
+    Arc::new(Signature {
+        generics,
+        constraints: class.constraints.clone(),
+        is_complete: decl.is_complete,
+        ..Signature::plain(params.collect(), result)
+    })
+}
+
+/// The `Diff` of a class has none of its methods.
+pub fn find_method(db: &dyn Db, owner: &Struct, name: &str) -> Option<Item> {
+    let class = owner.class.filter(|_| owner.order == 0)?;
+    match lookup(
+        db,
+        class.file(db),
+        Namespace::Methods,
+        method_name(class.name(db), name),
+    )? {
+        Definition::Item(method) => Some(method),
+        Definition::Unknown => None,
+    }
+}
+
+/// In source order, `item` and the classes of its file that it holds at any depth, unless there are many.
 fn few_held_classes(db: &dyn Db, item: Item) -> Option<Vec<Item>> {
     const MAX_CLASSES: usize = 12;
     let (mut found, mut followed) = (vec![item], 0);
     while let Some(&holder) = found.get(followed) {
         for written in holder.decl(db).types() {
-            let held = held_class(&resolve_type(db, item.file(db), written));
-            found.extend(held.filter(|held| !found.contains(held)));
+            for held in held_classes(&resolve_type(db, holder, written)) {
+                if held.file(db) == item.file(db) && !found.contains(&held) {
+                    found.push(held);
+                }
+            }
             if found.len() > MAX_CLASSES {
                 return None;
             }
@@ -57,11 +109,11 @@ fn few_held_classes(db: &dyn Db, item: Item) -> Option<Vec<Item>> {
 /// Deep nests of classes share their work here, or they would take quadratic time.
 #[salsa::tracked]
 fn all_classes(db: &dyn Db, file: File) -> FxHashMap<Item, Arc<Class>> {
-    measure(db, file, file.items(db))
+    measure(db, file.items(db))
 }
 
-/// Measures the classes among `items` from the innermost outwards. They hold no others.
-fn measure(db: &dyn Db, file: File, items: &[Item]) -> FxHashMap<Item, Arc<Class>> {
+/// Measures the classes among `items` from the innermost outwards. They hold no others of their file.
+fn measure(db: &dyn Db, items: &[Item]) -> FxHashMap<Item, Arc<Class>> {
     let decls: Vec<(Item, &ClassDecl)> = (items.iter())
         .filter_map(|&item| {
             if let Decl::Class(decl) = item.decl(db) {
@@ -78,18 +130,21 @@ fn measure(db: &dyn Db, file: File, items: &[Item]) -> FxHashMap<Item, Arc<Class
         .collect();
     let mut classes: Vec<Class> = decls
         .iter()
-        .map(|(_, decl)| resolve_fields(db, file, decl))
+        .map(|&(item, decl)| resolve_fields(db, item, decl))
         .collect();
-    let held = |field: &Field| held_class(&field.ty).map(|item| numbers[&item]);
+    let held = |field: &Field| {
+        held_classes(&field.ty)
+            .into_iter()
+            .filter_map(|item| numbers.get(&item).copied())
+    };
     let edges: Vec<Vec<usize>> = classes
         .iter()
-        .map(|class| class.fields.iter().filter_map(held).collect())
+        .map(|class| class.fields.iter().flat_map(held).collect())
         .collect();
 
     for component in components(&edges) {
-        let closes_cycle = |field: &Field| {
-            held(field).is_some_and(|number| component.binary_search(&number).is_ok())
-        };
+        let closes_cycle =
+            |field: &Field| held(field).any(|number| component.binary_search(&number).is_ok());
         if is_cycle(&component, &edges) {
             let (class, decl) = (&mut classes[component[0]], decls[component[0]].1);
             let culprit = class
@@ -112,12 +167,15 @@ fn measure(db: &dyn Db, file: File, items: &[Item]) -> FxHashMap<Item, Arc<Class
                 .fields
                 .iter()
                 .filter(|field| !closes_cycle(field));
-            let sizes =
-                fields.map(|field| Size::given(&field.ty, &|item| classes[numbers[&item]].size));
-            let (size, ident) = (
-                sizes.fold(Size::default(), Size::plus),
-                &decls[number].1.ident,
-            );
+            let size_of = |item| {
+                numbers
+                    .get(&item)
+                    .map_or_else(|| class(db, item).size, |&held| classes[held].size)
+            };
+            let mut size =
+                Footprint::sum(fields.map(|field| Footprint::given(&field.ty, &size_of)));
+            let (ident, decl) = (&decls[number].1.ident, decls[number].1);
+            size.is_empty &= decl.is_complete && !is_cycle(&component, &edges);
             match size.check(false, ident.range, || format!("`{}`", ident.name)) {
                 Some(too_big) => classes[number].diagnostics.push(too_big),
                 None => classes[number].size = size,
@@ -131,23 +189,29 @@ fn measure(db: &dyn Db, file: File, items: &[Item]) -> FxHashMap<Item, Arc<Class
         .collect()
 }
 
-fn resolve_fields(db: &dyn Db, file: File, decl: &ClassDecl) -> Class {
-    let mut class = Class::default();
+fn resolve_fields(db: &dyn Db, item: Item, decl: &ClassDecl) -> Class {
+    let (mut class, mut header) = (Class::default(), Header::new(db, item));
+    class.constraints = header.constraints(&decl.generics);
     for field in &decl.fields {
-        let (name, ty) = (
-            field.ident.name.clone(),
-            resolve(db, file, &field.ty, &mut class.diagnostics),
-        );
+        let (name, ty) = (field.ident.name.clone(), header.part(&field.ty, "a field"));
         class.field_numbers.insert(name.clone(), class.fields.len());
-        class.fields.push(Field { name, ty });
+        class.fields.push(Field {
+            name,
+            ty,
+            tables: tables(&field.ty),
+        });
     }
+    class.diagnostics = header.diagnostics;
     class
 }
 
-fn held_class(ty: &Ty) -> Option<Item> {
-    match ty {
-        Ty::Array(array) => held_class(&array.element),
-        Ty::Struct(inner) => inner.class,
-        _ => None,
-    }
+fn held_classes(ty: &Ty) -> Vec<Item> {
+    let mut found = Vec::new();
+    ty.all(&mut |part| {
+        if let Ty::Struct(inner) = part {
+            found.extend(inner.class);
+        }
+        true
+    });
+    found
 }

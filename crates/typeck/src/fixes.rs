@@ -36,7 +36,7 @@ pub(crate) fn attach(db: &dyn Db, item: Item, diagnostics: &mut [Diagnostic]) {
     if is_extended {
         max_iter::attach(&function, diagnostics);
     }
-    if lacks_direction || is_extended {
+    if lacks_direction {
         direction::attach(&function, diagnostics);
     }
     if is_undeclared {

@@ -1,170 +1,95 @@
-//! Inference of one function's body. It fills side tables, and carries on after an error.
+//! Inference of one item's body. It fills side tables, and carries on after an error.
+//!
+//! A local has the widest type assigned to it, and a lambda's parameters follow from its use. Either
+//! may show only after the first read, so the body is inferred again until a round learns nothing.
 
+mod access;
+mod arguments;
+mod builtins;
 mod calls;
+mod coercion;
+mod derivatives;
 mod exprs;
+mod instances;
+mod loops;
+mod names;
+mod nested;
+mod operators;
+mod sizes;
 mod stmts;
+mod tables;
+mod variables;
 
-use ladera_hir::{Body, Code, Db, Diagnostic, ExprId, File, Help, Item, LocalId, TextRange};
+use std::sync::Arc;
 
-pub(crate) use exprs::fold;
+use ladera_hir::{
+    Body, Code, Db, Decl, Diagnostic, Dialect, ExprId, File, Item, Kind, LocalId, TextRange,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::recursion::hides_user_function;
-use crate::{Intrinsic, Signature, Ty, find_function, signature};
+pub use names::find_callee;
+pub(crate) use operators::fold;
+pub use tables::{Callee, Conversion, Inference, Meaning, Method, Plan, Site};
 
-/// What happens to an expression's value before it is used.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Conversion {
-    IntToFloat,
-    /// Towards zero.
-    FloatToInt,
-    /// Float to int, for an index that is made of comparisons and so is a whole number already.
-    TruthToIndex,
-}
+use crate::interface::header;
+use crate::resolve::Resolve;
+use crate::unify::Table;
+use crate::{Atom, Generic, Signature, Size, Ty, generics};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Callee {
-    Intrinsic(Intrinsic),
-    /// A function or a derivative.
-    Function(Item),
-}
-
-/// What a call of `name` in `file` means.
-pub fn find_callee(db: &dyn Db, file: File, name: &str) -> Option<Callee> {
-    let defined = (!hides_user_function(name)).then(|| find_function(db, file, name));
-    let defined = defined.flatten().map(Callee::Function);
-    defined.or_else(|| Intrinsic::named(name).map(Callee::Intrinsic))
-}
-
-impl Callee {
-    pub fn name(self, db: &dyn Db) -> &str {
-        match self {
-            Callee::Intrinsic(intrinsic) => intrinsic.name(),
-            Callee::Function(item) => item.name(db),
-        }
-    }
-
-    pub fn signature(self, db: &dyn Db) -> &Signature {
-        match self {
-            Callee::Intrinsic(intrinsic) => intrinsic.signature(),
-            Callee::Function(item) => signature(db, item),
-        }
-    }
-}
-
-/// What inference found out about an expression, besides its type.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Fact {
-    None,
-    Callee(Callee),
-    Field(u32),
-    Constant(i32),
-    /// A float made of comparisons and ints by `+`, `-` and `*`, which C would hold as an int.
-    Truth,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-struct Typed {
-    ty: Ty,
-    fact: Fact,
-    conversion: Option<Conversion>,
-}
-
-/// The types in one body.
-///
-/// Both operands of a binary operator, once converted, have the operator's own type: a comparison
-/// of floats is a float. A call may pass `Out` arguments even inside an expression, where the course
-/// compiler allows it. An `Out` argument is never converted, and is a variable or a part of one,
-/// except that an array may also be a part of a call's result.
-///
-/// An assignment never has a fixed-size array as its target. If the target is or holds an array
-/// without a length, then it is a whole array parameter, or an `In` parameter or a field of one
-/// reached without indexing, and the assignment rebinds it for the rest of this call.
-#[derive(Debug, Default, PartialEq, Eq)]
-pub struct Inference {
-    exprs: Vec<Typed>,
-    locals: Vec<Ty>,
-    pub(crate) diagnostics: Vec<Diagnostic>,
-}
-
-impl Inference {
-    /// The type before any conversion.
-    pub fn ty(&self, expr: ExprId) -> &Ty {
-        &self.exprs[expr.index()].ty
-    }
-
-    pub fn conversion(&self, expr: ExprId) -> Option<Conversion> {
-        self.exprs[expr.index()].conversion
-    }
-
-    pub fn local_ty(&self, local: LocalId) -> &Ty {
-        &self.locals[local.index()]
-    }
-
-    /// What an `Expr::Call` calls.
-    pub fn callee(&self, call: ExprId) -> Option<Callee> {
-        if let Fact::Callee(callee) = self.exprs[call.index()].fact {
-            Some(callee)
-        } else {
-            None
-        }
-    }
-
-    /// Which of [`Struct::fields`](crate::Struct::fields) an `Expr::Field` names.
-    pub fn field_number(&self, field: ExprId) -> Option<usize> {
-        if let Fact::Field(number) = self.exprs[field.index()].fact {
-            Some(number as usize)
-        } else {
-            None
-        }
-    }
-
-    /// The value of int arithmetic on literals.
-    pub(crate) fn constant(&self, expr: ExprId) -> Option<i32> {
-        if let Fact::Constant(value) = self.exprs[expr.index()].fact {
-            Some(value)
-        } else {
-            None
-        }
-    }
-
-    /// Whether the value is an int, or a float that comparisons made.
-    pub(crate) fn is_whole(&self, expr: ExprId) -> bool {
-        *self.ty(expr) == Ty::Int || self.exprs[expr.index()].fact == Fact::Truth
-    }
-}
-
-/// Infers the body of a function. Other items have an empty body.
+/// Infers the body of a function or a constant, or the defaults of a class. Other items have none.
 #[salsa::tracked]
 pub fn infer(db: &dyn Db, item: Item) -> Inference {
-    let (body, signature) = (item.body(db), signature(db, item));
-    let unknown = Typed {
-        ty: Ty::Error,
-        fact: Fact::None,
-        conversion: None,
-    };
-    let mut locals = vec![Ty::Error; body.locals().len()];
-    locals
-        .iter_mut()
-        .zip(&signature.params)
-        .for_each(|(local, param)| *local = param.ty.clone());
-    let mut context = Context {
-        db,
-        item,
-        file: item.file(db),
-        body,
-        signature,
-        result: Inference {
-            exprs: vec![unknown; body.exprs().len()],
-            locals,
-            diagnostics: Vec::new(),
-        },
-        spines: Vec::new(),
-        allows_out_calls: false,
-        inside_refused: false,
-    };
-    context.declare_locals();
-    context.block(body.top());
-    context.result
+    run(db, item)
+}
+
+/// Not through [`infer`], so that only interfaces can form a cycle of queries.
+pub(crate) fn infer_result(db: &dyn Db, item: Item) -> Ty {
+    run(db, item).result
+}
+
+/// What earlier rounds have learnt.
+#[derive(Default)]
+struct Lessons {
+    /// The least that a variable's type is.
+    floors: FxHashMap<LocalId, Ty>,
+    /// Variables that a call writes.
+    written: FxHashSet<LocalId>,
+    has_news: bool,
+}
+
+fn run(db: &dyn Db, item: Item) -> Inference {
+    let (file, body, mut lessons) = (item.file(db), item.body(db), Lessons::default());
+    let is_full = file.dialect(db) == Dialect::Full;
+    let (generics, assignments) = (generics(db, item), variables::count_assignments(body));
+    loop {
+        let mut context = Context {
+            db,
+            item,
+            file,
+            body,
+            is_full,
+            signature: &header(db, item).signature,
+            generics: &generics,
+            assignments: &assignments,
+            lessons: &mut lessons,
+            result: Inference::new(body),
+            table: Table::default(),
+            function: nested::Function::default(),
+            is_typed: vec![false; body.locals().len()],
+            borrowed: FxHashSet::default(),
+            sizes: FxHashMap::default(),
+            instances: Vec::new(),
+            holes: Vec::new(),
+            equations: Vec::new(),
+            spines: Vec::new(),
+            allows_out_calls: false,
+        };
+        context.item();
+        context.learn();
+        if !std::mem::take(&mut context.lessons.has_news) {
+            return context.finish();
+        }
+    }
 }
 
 struct Context<'db> {
@@ -172,16 +97,67 @@ struct Context<'db> {
     item: Item,
     file: File,
     body: &'db Body,
+    /// Also true in a classic file, inside a construct that it has refused.
+    is_full: bool,
     signature: &'db Signature,
+    generics: &'db [Arc<Generic>],
+    /// How many statements set each variable, or a part of it. A loop counts as many.
+    assignments: &'db [u32],
+    lessons: &'db mut Lessons,
     result: Inference,
+    table: Table,
+    /// The innermost function.
+    function: nested::Function,
+    is_typed: Vec<bool>,
+    /// The variables of loops over arrays.
+    borrowed: FxHashSet<LocalId>,
+    /// What the int variables that have been asked about are, as sizes.
+    sizes: FxHashMap<LocalId, Size>,
+    instances: Vec<instances::Instance>,
+    holes: Vec<(TextRange, Ty)>,
+    /// The sizes that could not be compared yet: where, what was found and what was wanted.
+    equations: Vec<(TextRange, Size, Size)>,
     /// The chains being inferred, one after another.
     spines: Vec<ExprId>,
     allows_out_calls: bool,
-    /// Whether this is part of a construct that is not classic, and so may use the full prelude.
-    inside_refused: bool,
 }
 
 impl Context<'_> {
+    fn item(&mut self) {
+        let (body, signature) = (self.body, self.signature);
+        let mut defaults = signature;
+        for (position, param) in signature.params.iter().enumerate() {
+            self.set_type(LocalId::param(position), param.ty.clone());
+        }
+        let (written, name) = match self.item.decl(self.db) {
+            Decl::Function(decl) if self.item.decl(self.db).is_inferred() => {
+                (decl.result.clone(), &decl.ident)
+            }
+            Decl::Function(decl) => {
+                self.function.result = Some(signature.result.clone());
+                self.function.written = decl.result.as_ref().map(|written| written.range);
+                (None, &decl.ident)
+            }
+            Decl::Constant(decl) => (decl.ty.clone(), &decl.ident),
+            Decl::Class(decl) => {
+                defaults = crate::constructor(self.db, self.item);
+                (None, &decl.ident)
+            }
+            _ => return,
+        };
+        self.defaults(body.defaults(), &defaults.params);
+        self.function.name = Some(name.clone());
+        self.annotate_result(written.as_ref());
+        if !self.is_full {
+            self.declare_classic_locals();
+        }
+        self.block(body.top());
+        self.result.result = match self.item.decl(self.db).is_inferred() {
+            true => self.inferred_result(),
+            false => signature.result.clone(),
+        };
+    }
+
     fn report(&mut self, diagnostic: Diagnostic) {
         self.result.diagnostics.push(diagnostic);
     }
@@ -190,86 +166,144 @@ impl Context<'_> {
         Diagnostic::new(code, self.body.expr_range(expr), message)
     }
 
+    /// Reports an error, and gives the type of what has one.
+    fn fail(&mut self, diagnostic: Diagnostic) -> Ty {
+        self.report(diagnostic);
+        Ty::Error
+    }
+
+    fn dialect(&self) -> Dialect {
+        if self.is_full {
+            Dialect::Full
+        } else {
+            Dialect::Classic
+        }
+    }
+
+    /// Whether this is part of a construct that a classic file has refused.
+    fn is_refused(&self) -> bool {
+        self.is_full && self.file.dialect(self.db) == Dialect::Classic
+    }
+
+    /// Infers a construct of the full dialect. In a classic file it has its error, so only wrong names add any.
+    fn extended<T>(&mut self, infer: impl FnOnce(&mut Self) -> T) -> T {
+        let (was_full, before) = (
+            std::mem::replace(&mut self.is_full, true),
+            self.result.diagnostics.len(),
+        );
+        let result = infer(self);
+        self.is_full = was_full;
+        if !was_full {
+            self.keep_wrong_names(before);
+        }
+        result
+    }
+
+    fn keep_wrong_names(&mut self, first: usize) {
+        let mut new = self.result.diagnostics.split_off(first);
+        new.retain(|it| {
+            matches!(
+                it.code,
+                Code::UndeclaredVariable
+                    | Code::CallIdNotFound
+                    | Code::StructMemberNotFound
+                    | Code::StructAccessTypeMismatch
+            )
+        });
+        self.result.diagnostics.extend(new);
+    }
+
+    /// The type of an expression that is done, as far as it is known.
+    fn type_of(&mut self, expr: ExprId) -> Ty {
+        self.table.resolve(self.result.ty(expr))
+    }
+
     /// A type as a sentence's object.
-    fn describe(&self, ty: &Ty) -> String {
-        if *ty == Ty::Void {
-            "no value".into()
-        } else {
-            format!("`{}`", ty.display(self.db))
+    fn describe(&mut self, ty: &Ty) -> String {
+        match self.table.resolve(ty) {
+            Ty::Void => "no value".into(),
+            ty => format!("`{}`", ty.display_in(self.db, self.dialect())),
         }
     }
 
-    fn convert(&mut self, expr: ExprId, conversion: Conversion) {
-        self.result.exprs[expr.index()].conversion = Some(conversion);
-    }
-
-    /// Whether `expr` can stand where `wanted` is, recording the conversion that this takes.
-    fn coerce(&mut self, expr: ExprId, wanted: &Ty) -> bool {
-        match (self.result.ty(expr), wanted) {
-            (Ty::Int, Ty::Float) => self.convert(expr, Conversion::IntToFloat),
-            (Ty::Float, Ty::Int) => self.convert(expr, Conversion::FloatToInt),
-            (found, _) => return fits(found, wanted),
+    /// Checks what had to wait, and leaves no variable in the tables.
+    fn finish(mut self) -> Inference {
+        let is_data = |ty: &Ty| ty.all(&mut |part| !matches!(part, Ty::Function(_)));
+        if matches!(self.item.decl(self.db), Decl::Constant(_)) && is_data(&self.result.result) {
+            let (kind, name) = (Kind::Real, "Precision".into());
+            let precision = Ty::Param(
+                Generic {
+                    index: 0,
+                    kind,
+                    name,
+                }
+                .into(),
+            );
+            self.default_reals(&self.result.result.clone(), &precision);
         }
-        true
+        let before = self.result.diagnostics.len();
+        self.check_postponed();
+        if !self.is_full {
+            self.keep_wrong_names(before);
+        }
+        let Context {
+            mut table,
+            mut result,
+            ..
+        } = self;
+        if !table.is_empty() {
+            let mut default = |var: crate::Var| match var.kind {
+                Kind::Real => Some(Ty::Float),
+                Kind::Size => Some(Ty::Size(Size::Unknown)),
+                _ => Some(Ty::Error),
+            };
+            result
+                .types_mut()
+                .for_each(|ty| *ty = table.resolve_with(ty, &mut default));
+        }
+        result
     }
 
-    /// The error for `expr` where `place`, of type `wanted`, needs something else.
-    fn mismatch(&self, code: Code, expr: ExprId, wanted: &Ty, place: &str) -> Diagnostic {
-        let found = self.result.ty(expr);
-        let verb = if *found == Ty::Void {
-            "this call gives"
-        } else {
-            "this is"
-        };
-        let message = format!(
-            "{place} is {}, but {verb} {}",
-            self.describe(wanted),
-            self.describe(found)
-        );
-        self.error_at(code, expr, message)
-            .maybe_help(self.bridge(expr, wanted))
-    }
-
-    /// The likely way from the type of `expr` to `wanted`.
-    fn bridge(&self, expr: ExprId, wanted: &Ty) -> Option<Help> {
-        let range = self.body.expr_range(expr);
-        let append = |message: &str, text: &str| {
-            Help::new(message).replace(TextRange::empty(range.end()), text)
-        };
-        Some(match (self.result.ty(expr), wanted) {
-            (found, Ty::Float | Ty::Int) if *found == Ty::DUAL => append("take its value with `.val`, or its tangent with `.dval`", ".val"),
-            (Ty::Float | Ty::Int, _) if *wanted == Ty::DUAL => {
-                Help::new("pair the value with a tangent").wrap(range, "make__dfloat(", ", 0.0)")
+    /// Gives the literals in `ty` that still await a precision this one.
+    fn default_reals(&mut self, ty: &Ty, precision: &Ty) {
+        self.table.resolve(ty).rewrite(&mut |atom| {
+            if let Atom::Var(
+                var @ crate::Var {
+                    kind: Kind::Real, ..
+                },
+            ) = atom
+            {
+                self.table.set(*var, precision.clone());
             }
-            (Ty::Array(found), Ty::Array(wanted)) if found.element == wanted.element => {
-                "in classic loma the lengths must be written alike, or be left out on both sides".into()
-            }
-            (Ty::Array(found), _) if found.element == *wanted || (found.element.is_number() && wanted.is_number()) => {
-                append("pick one element", "[0]")
-            }
-            (Ty::Struct(found), Ty::Struct(wanted)) if found.class != wanted.class => {
-                "two structs are different types even if their fields are alike: copy field by field".into()
-            }
-            _ => return None,
-        })
-    }
-
-    /// Points at the declaration of the variable that `expr` is, or is a part of.
-    fn with_declaration(&self, diagnostic: Diagnostic, expr: ExprId) -> Diagnostic {
-        let Some(local) = self.body.place_root(expr) else {
-            return diagnostic;
-        };
-        let (ident, ty) = (
-            &self.body[local].ident,
-            self.result.local_ty(local).display(self.db),
-        );
-        diagnostic.note(
-            ident.range,
-            format!("`{}` is declared as `{ty}`", ident.name),
-        )
+            None
+        });
     }
 }
 
-fn fits(found: &Ty, wanted: &Ty) -> bool {
-    found == wanted || *found == Ty::Error || *wanted == Ty::Error
+impl<'db> Resolve<'db> for Context<'db> {
+    fn place(&self) -> (&'db dyn Db, File) {
+        (self.db, self.file)
+    }
+
+    fn generics(&self) -> &[Arc<Generic>] {
+        self.generics
+    }
+
+    fn params(&self) -> &[crate::Param] {
+        &self.signature.params
+    }
+
+    fn report(&mut self, diagnostic: Diagnostic) {
+        self.report(diagnostic);
+    }
+
+    fn hole(&mut self, kind: Kind, range: TextRange) -> Ty {
+        let ty = self.table.fresh(kind);
+        self.holes.push((range, ty.clone()));
+        ty
+    }
+
+    fn value(&mut self, expr: ExprId) -> Size {
+        self.size_argument(expr)
+    }
 }

@@ -5,8 +5,8 @@ mod trace;
 mod trip_count;
 
 use ladera_hir::{
-    BinaryOp, Body, Code, Db, Diagnostic, Direction, Expr, ExprId, Help, Item, LocalKind, Stmt,
-    TextRange,
+    BinaryOp, Body, Code, Db, Diagnostic, Dialect, Direction, Expr, ExprId, Help, Item, LocalKind,
+    Stmt, TextRange,
 };
 
 pub(crate) use outputs::output_reads;
@@ -15,48 +15,32 @@ pub(crate) use self::trip_count::trip_counts;
 use crate::{Conversion, Inference, Signature, Ty, infer, signature};
 
 pub(crate) fn check(db: &dyn Db, item: Item, diagnostics: &mut Vec<Diagnostic>) {
-    let (body, types) = (item.body(db), infer(db, item));
-    let out_arguments = out_arguments(db, body, types);
+    let (body, types, signature) = (item.body(db), infer(db, item), signature(db, item));
     let assigned = || {
-        body.stmts().filter_map(|(_, stmt)| {
-            if let Stmt::Assign { target, .. } = *stmt {
-                Some(target)
-            } else {
-                None
-            }
+        body.stmts().filter_map(|(_, stmt)| match *stmt {
+            Stmt::Assign { target, .. } | Stmt::Update { target, .. } => Some(target),
+            _ => None,
         })
     };
-    diagnostics.extend(
-        body.exprs()
-            .filter_map(|(expr, _)| lossy_conversion(body, types, expr)),
-    );
-    let signature = signature(db, item);
-    let writes = assigned()
-        .map(|target| (target, false))
-        .chain(out_arguments.iter().map(|&arg| (arg, true)));
-    diagnostics.extend(writes.filter_map(|(place, is_argument)| {
-        write_to_input(body, types, signature, place, is_argument)
-    }));
+    if item.file(db).dialect(db) == Dialect::Classic {
+        diagnostics.extend(
+            body.exprs()
+                .filter_map(|(expr, _)| lossy_conversion(body, types, expr)),
+        );
+        let arguments = types
+            .written_arguments()
+            .iter()
+            .map(|&(arg, _)| (arg, true));
+        let writes = assigned().map(|target| (target, false)).chain(arguments);
+        diagnostics.extend(writes.filter_map(|(place, is_argument)| {
+            write_to_input(body, types, signature, place, is_argument)
+        }));
+    }
     unused_variables(body, assigned(), diagnostics);
-    trip_count::check(db, body, types, diagnostics);
+    trip_count::check(body, types, diagnostics);
     if signature.is_simd {
         diagnostics.extend(outputs::data_races(db, item));
     }
-}
-
-fn out_arguments(db: &dyn Db, body: &Body, types: &Inference) -> Vec<ExprId> {
-    let mut found = Vec::new();
-    for (id, expr) in body.exprs() {
-        if let (Expr::Call { args, .. }, Some(callee)) = (expr, types.callee(id)) {
-            let passed = args.iter().zip(&callee.signature(db).params);
-            found.extend(
-                passed
-                    .filter(|(_, param)| param.direction == Direction::Out)
-                    .map(|(&arg, _)| arg),
-            );
-        }
-    }
-    found
 }
 
 fn lossy_conversion(body: &Body, types: &Inference, expr: ExprId) -> Option<Diagnostic> {
@@ -101,7 +85,7 @@ fn lossy_conversion(body: &Body, types: &Inference, expr: ExprId) -> Option<Diag
                 "this division of ints drops its fraction before the result becomes a `float`";
             Some(Diagnostic::new(Code::IntDivision, body.expr_range(quotient), message).help(help))
         }
-        _ => None,
+        Conversion::FloatToInt => None,
     }
 }
 
@@ -118,7 +102,9 @@ fn write_to_input(
         .filter(|param| param.direction == Direction::In)?;
     // A fixed-size array in a struct is part of the function's own copy, and assigning a whole array only rebinds it.
     let is_shared = |part: ExprId| match types.ty(part) {
-        Ty::Array(array) => array.length.is_none() || matches!(body[part], Expr::Local(_)),
+        Ty::Array(array) => {
+            array.length == crate::Size::Unknown || matches!(body[part], Expr::Local(_))
+        }
         _ => false,
     };
     body.spine(place)
@@ -156,7 +142,7 @@ fn unused_variables(
     for (id, local) in body.locals() {
         let name = &local.ident.name;
         if reads[id.index()] == 0
-            && matches!(local.kind, LocalKind::Declared(_))
+            && matches!(local.kind, LocalKind::Declared(_) | LocalKind::Assigned)
             && !name.starts_with('_')
         {
             let unused = Diagnostic::new(

@@ -1,63 +1,94 @@
 //! The call graph, which must have no cycle.
 
-use ladera_hir::{Code, Db, Decl, Diagnostic, Expr, File, Item, TextRange};
+use ladera_hir::{
+    Code, Db, Decl, Diagnostic, Dialect, File, Item, Namespace, TextRange, names_from,
+};
 use rustc_hash::FxHashMap;
 
 use crate::graph::{components, is_cycle};
-use crate::{Intrinsic, find_function, functions};
+use crate::{Intrinsic, Site, derivative_operand, infer};
 
-/// The functions and derivatives that `item` calls directly, each once; for a derivative, its operand.
-pub fn callees(db: &dyn Db, item: Item) -> impl Iterator<Item = Item> {
-    called_names(db, item).filter_map(move |name| find_function(db, item.file(db), name))
-}
-
-/// The names in `item` that may mean a function of its file.
-fn called_names(db: &dyn Db, item: Item) -> impl Iterator<Item = &str> {
-    let is_derivative = matches!(item.decl(db), Decl::Derivative(_));
-    let names = item.called_names(db).iter().map(|name| name.as_str());
-    names.filter(move |name| is_derivative || !hides_user_function(name))
-}
-
-/// Whether a call of `name` means an intrinsic even if the file defines that name.
-pub(crate) fn hides_user_function(name: &str) -> bool {
-    Intrinsic::named(name).is_some_and(|intrinsic| intrinsic != Intrinsic::MakeDual)
-}
-
-/// Each group of functions that call each other, in source order. Edits inside a body leave this
-/// alone unless they change which names it calls.
+/// The items that `item` calls or uses as values, each once and in no order.
 #[salsa::tracked(returns(deref))]
-fn cycles(db: &dyn Db, file: File) -> Vec<Vec<Item>> {
-    let items: Vec<Item> = functions(db, file).collect();
-    let numbers: FxHashMap<&str, usize> = items
-        .iter()
-        .enumerate()
-        .rev()
-        .map(|(number, item)| (item.name(db), number))
+pub fn callees(db: &dyn Db, item: Item) -> Vec<Item> {
+    let mut found: Vec<Item> = uses(db, item)
+        .into_iter()
+        .map(|(callee, _)| callee)
         .collect();
-    let successors = |&item| {
-        called_names(db, item)
-            .filter_map(|name| numbers.get(name).copied())
-            .collect()
+    found.sort_unstable();
+    found.dedup();
+    found
+}
+
+fn uses(db: &dyn Db, item: Item) -> Vec<(Item, TextRange)> {
+    if let Decl::Derivative(decl) = item.decl(db) {
+        return Vec::from_iter(
+            derivative_operand(db, item).map(|operand| (operand, decl.operand.range)),
+        );
+    }
+    let body = item.body(db);
+    let range = |site| match site {
+        Site::Expr(expr) => body.expr_range(expr),
+        Site::Update(stmt) => body.stmt_range(stmt),
     };
-    let edges: Vec<Vec<usize>> = items.iter().map(successors).collect();
+    infer(db, item)
+        .uses(body)
+        .into_iter()
+        .map(|(used, site)| (used, range(site)))
+        .collect()
+}
+
+/// Whether a classic call of `name` means an intrinsic even if the file defines that name.
+pub(crate) fn hides_user_function(name: &str) -> bool {
+    Intrinsic::named(name, Dialect::Classic)
+        .is_some_and(|intrinsic| intrinsic != Intrinsic::MakeDual)
+}
+
+/// Each group of items that use each other, in source order. Imports form no cycle, so each is in one
+/// file. Names show all cycles but those through methods, so unless `is_suspected` only these are sought.
+#[salsa::tracked(returns(deref))]
+fn cycles(db: &dyn Db, file: File, is_suspected: bool) -> Vec<Vec<Item>> {
+    let mut items: Vec<Item> = match is_suspected {
+        true => file.items(db).to_vec(),
+        false => names_from(db, file, Namespace::Methods, "")
+            .map(|(_, method)| method)
+            .collect(),
+    };
+    let mut numbers: FxHashMap<Item, usize> = items.iter().copied().zip(0..).collect();
+    let mut edges: Vec<Vec<usize>> = Vec::new();
+    while let Some(&item) = items.get(edges.len()) {
+        let own = callees(db, item)
+            .iter()
+            .filter(|callee| callee.file(db) == file);
+        let mut number = |callee: Item| {
+            *numbers.entry(callee).or_insert_with(|| {
+                items.push(callee);
+                items.len() - 1
+            })
+        };
+        edges.push(own.map(|&callee| number(callee)).collect());
+    }
     let cycles = components(&edges)
         .into_iter()
         .filter(|component| is_cycle(component, &edges));
-    cycles
-        .map(|component| component.into_iter().map(|number| items[number]).collect())
-        .collect()
+    let members = |component: Vec<usize>| {
+        let mut members: Vec<Item> = component.into_iter().map(|number| items[number]).collect();
+        members.sort_by_cached_key(|item| item.position(db));
+        members
+    };
+    cycles.map(members).collect()
 }
 
 /// One error for each cycle, in the first function that is part of it.
 pub(crate) fn recursive_calls(db: &dyn Db, file: File) -> impl Iterator<Item = (Item, Diagnostic)> {
-    let cycles = file.may_recurse(db).then(|| cycles(db, file));
+    let is_suspected = file.may_recurse(db);
+    let cycles =
+        (is_suspected || file.dialect(db) == Dialect::Full).then(|| cycles(db, file, is_suspected));
     cycles.into_iter().flatten().filter_map(move |cycle| {
-        let members: FxHashMap<&str, Item> =
-            cycle.iter().map(|&item| (item.name(db), item)).collect();
         let has_body = |item: &&Item| matches!(item.decl(db), Decl::Function(_));
         let first = *cycle.iter().find(has_body).unwrap_or(&cycle[0]);
-        let name = first.name(db);
-        let (range, next) = first_use(db, first, |name| members.get(name).copied())?;
+        let (name, members) = (first.name(db), rustc_hash::FxHashSet::from_iter(cycle));
+        let (next, range) = first_use(db, first, |used| members.contains(&used))?;
         let message = match next == first {
             true => format!("`{name}` uses itself, and loma has no recursion"),
             false => format!(
@@ -67,8 +98,8 @@ pub(crate) fn recursive_calls(db: &dyn Db, file: File) -> impl Iterator<Item = (
         };
         let mut diagnostic = Diagnostic::new(Code::RecursiveCall, range, message);
         let mut others = cycle.iter().filter(|&&item| item != first);
-        if let Some((range, last)) =
-            others.find_map(|&item| first_use(db, item, |used| (used == name).then_some(item)))
+        if let Some((last, range)) =
+            others.find_map(|&item| Some((item, first_use(db, item, |used| used == first)?.1)))
         {
             diagnostic = diagnostic.note_in(
                 last,
@@ -81,19 +112,10 @@ pub(crate) fn recursive_calls(db: &dyn Db, file: File) -> impl Iterator<Item = (
     })
 }
 
-/// The first call in `item`, or a derivative's operand, whose name `select` accepts.
-fn first_use(
-    db: &dyn Db,
-    item: Item,
-    select: impl Fn(&str) -> Option<Item>,
-) -> Option<(TextRange, Item)> {
-    if let Decl::Derivative(decl) = item.decl(db) {
-        return Some((decl.operand.range, select(&decl.operand.name)?));
-    }
-    item.body(db).exprs().find_map(|(_, expr)| match expr {
-        Expr::Call { callee, .. } if !hides_user_function(&callee.name) => {
-            Some((callee.range, select(&callee.name)?))
-        }
-        _ => None,
-    })
+/// The first use in `item` of something that is `wanted`.
+fn first_use(db: &dyn Db, item: Item, wanted: impl Fn(Item) -> bool) -> Option<(Item, TextRange)> {
+    uses(db, item)
+        .into_iter()
+        .filter(|&(used, _)| wanted(used))
+        .min_by_key(|(_, range)| range.start())
 }

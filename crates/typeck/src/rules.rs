@@ -1,17 +1,8 @@
 //! Classic loma's rules on where statements may stand.
 
-use ladera_hir::{
-    Body, Code, Diagnostic, Expr, FunctionDecl, Severity, Stmt, StmtId, TextRange, TextSize,
-};
+use ladera_hir::{Body, Code, Diagnostic, Expr, Severity, Stmt, StmtId, TextRange, TextSize};
 
-use crate::Ty;
-
-pub(crate) fn check(
-    body: &Body,
-    decl: &FunctionDecl,
-    result: &Ty,
-    diagnostics: &mut Vec<Diagnostic>,
-) {
+pub(crate) fn check(body: &Body, diagnostics: &mut Vec<Diagnostic>) {
     let mut rules = Rules {
         body,
         last_uses: last_uses(body),
@@ -26,28 +17,6 @@ pub(crate) fn check(
             .filter(|_| !body.has_syntax_errors());
         rules.stmt(stmt, next.map(|&next| body.stmt_range(next)), None);
     }
-    if let Some(written) = &decl.result
-        && *result != Ty::Error
-        && !body.has_syntax_errors()
-        && can_finish(body, body.top())
-    {
-        let message = format!(
-            "`{}` can reach its end without returning a value",
-            decl.ident.name
-        );
-        let help = match body.top().last().map(|&last| &body[last]) {
-            Some(Stmt::If { .. }) => {
-                "end every branch with a `return`, and give the `if` an `else`"
-            }
-            _ => "end the function with a `return`",
-        };
-        let missing = Diagnostic::new(Code::MissingReturn, decl.ident.range, message);
-        diagnostics.push(
-            missing
-                .note(written.range, "its result is declared here")
-                .help(help),
-        );
-    }
 }
 
 /// For each local, where its last use ends.
@@ -59,19 +28,6 @@ pub(crate) fn last_uses(body: &Body) -> Vec<TextSize> {
         }
     }
     last_uses
-}
-
-/// Whether control can run off the end of `block`.
-fn can_finish(body: &Body, block: &[StmtId]) -> bool {
-    block.iter().all(|&stmt| match &body[stmt] {
-        // What a refused statement does is unknown, so it gets the benefit of the doubt.
-        Stmt::Return(_) | Stmt::Other { .. } => false,
-        branches @ Stmt::If { .. } => branches.blocks().any(|block| can_finish(body, block)),
-        Stmt::While { condition, .. } => {
-            !matches!(body[*condition], Expr::Int(value) if value != 0)
-        }
-        _ => true,
-    })
 }
 
 struct Rules<'a> {
@@ -130,7 +86,7 @@ impl Rules<'_> {
         }
         let resets = match stmt {
             Stmt::If { arms, .. } => arms.len(),
-            Stmt::While { .. } | Stmt::Other { .. } => 1,
+            Stmt::While { .. } | Stmt::For { .. } | Stmt::Other { .. } => 1,
             _ => return,
         };
         for (position, block) in stmt.blocks().enumerate() {

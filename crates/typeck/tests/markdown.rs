@@ -9,15 +9,16 @@
 use std::path::Path;
 
 use ladera_hir::{Code, Database, Decl, File};
-use ladera_typeck::{diagnostics, functions, infer, signature};
+use ladera_typeck::{diagnostics, infer, signature};
 
 const MANUAL: &str = include_str!("../../../docs/diagnostics.md");
 
 fn revealed(db: &Database, file: File, line: u32) -> Option<String> {
-    functions(db, file).find_map(|item| {
+    file.items(db).iter().find_map(|&item| {
         let is_on_line = |range| item.line_column(db, range).line == line;
         if let Decl::Derivative(decl) = item.decl(db) {
-            return is_on_line(decl.ident.range).then(|| signature(db, item).display(db, ""));
+            return is_on_line(decl.ident.range)
+                .then(|| signature(db, item).display(db, "", file.dialect(db)));
         }
         let body = item.body(db);
         let exprs = body
@@ -25,7 +26,7 @@ fn revealed(db: &Database, file: File, line: u32) -> Option<String> {
             .map(|(id, _)| id)
             .filter(|&id| is_on_line(body.expr_range(id)));
         let last = exprs.max_by_key(|&id| (body.expr_range(id).end(), id))?;
-        Some(infer(db, item).ty(last).display(db))
+        Some(infer(db, item).ty(last).display_in(db, file.dialect(db)))
     })
 }
 

@@ -1,13 +1,14 @@
 //! Expressions. The parser's flat chains become nested by id, which costs no stack.
 
-use ladera_syntax::SyntaxKind::{self, *};
-use ladera_syntax::{Element, Node, Token};
+use ladera_syntax::SyntaxKind::*;
+use ladera_syntax::{Element, MAX_DEPTH, Node, Token};
 
+use super::variables::Binding;
 use super::{Lowering, ident, literals};
-use crate::{BinaryOp, Code, Diagnostic, Expr, ExprId, Help, Safety, TextRange, UnaryOp, name};
+use crate::{BinaryOp, Code, Diagnostic, Expr, ExprId, Help, Safety, TextRange, UnaryOp};
 
 impl Lowering<'_> {
-    fn add(&mut self, expr: Expr, range: TextRange) -> ExprId {
+    pub(super) fn add(&mut self, expr: Expr, range: TextRange) -> ExprId {
         self.body.exprs.push(expr);
         self.body.expr_ranges.push(range);
         ExprId(self.body.exprs.len() as u32 - 1)
@@ -28,18 +29,19 @@ impl Lowering<'_> {
         let node = node.unparenthesized();
         let expr = match (node.kind(), node.elements().next()) {
             (NameExpr, Some(Element::Token(token))) => {
-                let name = name(token.text);
-                match self.variables.get(&name) {
-                    Some(&local) => Expr::Local(local),
-                    None if self.may_be_declared(&name) => Expr::Other([].into()),
-                    None => Expr::Undeclared(name),
+                let ident = ident(token);
+                match self.variables.get(&ident.name) {
+                    Some(local) => Expr::Local(local),
+                    None if self.may_be_declared(&ident.name) => Expr::Other([].into()),
+                    None => Expr::Name(ident),
                 }
             }
+            (Literal, Some(Element::Token(token))) if token.kind == Str => self.string(node),
             (Literal, Some(Element::Token(token))) => self.literal(token, false),
             (PrefixExpr, _) => return self.prefix(node),
             (BinaryExpr, _) => return self.binary(node),
             (PostfixExpr, _) => return self.postfix(node),
-            _ => self.refused_expr(node),
+            _ => self.compound(node),
         };
         self.add(expr, node.range())
     }
@@ -63,7 +65,7 @@ impl Lowering<'_> {
             }
             Float => {
                 let value = literals::float_value(token.text);
-                if (value as f32).is_infinite() {
+                if value.is_infinite() || self.is_classic() && (value as f32).is_infinite() {
                     self.report(out_of_range(
                         "this number does not fit a 32-bit `float`, and becomes infinity".into(),
                     ));
@@ -76,19 +78,60 @@ impl Lowering<'_> {
                     .replace(token.range, value.to_string())
                     .with_safety(Safety::Safe);
                 self.extension(token.range, format!("`{}`", token.text), Some(help));
-                return Expr::Int(value);
+                return if self.is_classic() {
+                    Expr::Int(value)
+                } else {
+                    Expr::Bool(value != 0)
+                };
             }
-            Str => self.extension(token.range, "a string", None),
+            Str => self.unsupported(token.range, "arithmetic on strings"),
             Imaginary => self.unsupported(token.range, "complex numbers"),
             _ => self.unsupported_keyword(token),
         }
         Expr::Other([].into())
     }
 
+    fn string(&mut self, node: Node) -> Expr {
+        self.extension(node.range(), "a string", None);
+        match node
+            .tokens()
+            .map(|token| literals::text_value(token.text))
+            .collect()
+        {
+            _ if self.is_classic() => {}
+            Some(text) => return Expr::Text(String::into_boxed_str(text)),
+            None => {
+                let message = "loma has no f-strings or bytes";
+                let refused = Diagnostic::new(Code::UnsupportedSyntax, node.range(), message);
+                self.report(
+                    refused.help("pass the values beside the text: `print(\"loss\", loss)`"),
+                );
+            }
+        }
+        Expr::Other([].into())
+    }
+
+    /// Adds a construct of the full dialect. A classic file has refused it, and knows no type for it.
+    pub(super) fn add_extended(
+        &mut self,
+        range: TextRange,
+        lower: impl FnOnce(&mut Self) -> Expr,
+    ) -> ExprId {
+        let expr = self.extended(lower);
+        let id = self.add(expr, range);
+        match self.is_classic() {
+            true => self.add(Expr::Other([id].into()), range),
+            false => id,
+        }
+    }
+
     fn prefix(&mut self, node: Node) -> ExprId {
         let operators: Vec<Token> = node.tokens().collect();
         let operand = node.exprs().next();
-        let mut value = match operand.and_then(Node::as_literal) {
+        let mut value = match operand
+            .and_then(Node::as_literal)
+            .filter(|token| token.kind != Str)
+        {
             Some(token) => {
                 let literal = self.literal(
                     token,
@@ -98,7 +141,9 @@ impl Lowering<'_> {
             }
             None => self.expr_or_missing(operand, node),
         };
-        if let Some(&refused) = operators.iter().find(|operator| operator.kind != Minus) {
+        let awaited = operators.iter().find(|operator| operator.kind == AwaitKw);
+        if let Some(&refused) = awaited.or(operators.iter().find(|operator| operator.kind != Minus))
+        {
             let what = format!("the prefix `{}`", refused.text);
             match refused.kind {
                 AwaitKw => self.unsupported_keyword(refused),
@@ -131,38 +176,79 @@ impl Lowering<'_> {
     }
 
     fn binary(&mut self, node: Node) -> ExprId {
-        let is_plain = self.check_operators(node);
-        if !is_plain {
+        let range = node.range();
+        if let Some(operator) = node
+            .tokens()
+            .find(|token| matches!(token.kind, InKw | IsKw | NotKw))
+        {
+            self.unsupported(
+                operator.range,
+                if operator.kind == IsKw {
+                    "`is`"
+                } else {
+                    "`in` test"
+                },
+            );
             let parts = self.parts(node, None);
-            return self.add(Expr::Other(parts), node.range());
+            return self.add(Expr::Other(parts), range);
+        }
+        self.note_extended_operator(node);
+        let mut ops = node
+            .tokens()
+            .filter_map(|token| BinaryOp::written(token.text))
+            .peekable();
+        let first = ops.peek().copied();
+        let is_comparison =
+            first.is_some_and(|op| op.is_test() && !matches!(op, BinaryOp::And | BinaryOp::Or));
+        let is_long = node.tokens().nth(1).is_some();
+        if is_long && (is_comparison || first == Some(BinaryOp::Pow)) {
+            let ops: Box<[BinaryOp]> = ops.collect();
+            return self.add_extended(range, |this| this.chain(node, ops));
+        }
+        if first == Some(BinaryOp::MatMul) && self.is_classic() {
+            let parts = self.parts(node, None);
+            return self.add(Expr::Other(parts), range);
         }
         let mut operands = node.exprs();
         let mut lhs = self.expr_or_missing(operands.next(), node);
-        for op in node.tokens().filter_map(|token| binary_op(token.kind)) {
+        for op in ops {
             let operand = operands.next();
             let rhs = self.expr_or_missing(operand, node);
-            let range = TextRange::new(node.range().start(), operand.unwrap_or(node).range().end());
+            let range = TextRange::new(range.start(), operand.unwrap_or(node).range().end());
             lhs = self.add(Expr::Binary { op, lhs, rhs }, range);
         }
         lhs
     }
 
-    /// Reports the first thing in a chain that classic loma lacks. Returns whether the chain means
-    /// its operators applied from left to right.
-    fn check_operators(&mut self, node: Node) -> bool {
+    /// A chain that does not group from the left: of comparisons, or of powers.
+    fn chain(&mut self, node: Node, ops: Box<[BinaryOp]>) -> Expr {
+        let mut parts = node.exprs();
+        let operands: Box<[ExprId]> = (0..=ops.len())
+            .map(|_| self.expr_or_missing(parts.next(), node))
+            .collect();
+        if ops[0] != BinaryOp::Pow {
+            return Expr::Compare { operands, ops };
+        }
+        if ops.len() > MAX_DEPTH as usize {
+            let message = format!("`**` nests more than {MAX_DEPTH} levels deep here");
+            self.report(Diagnostic::new(Code::LimitExceeded, node.range(), message));
+            return Expr::Other(operands);
+        }
+        let (op, mut rhs) = (BinaryOp::Pow, operands[ops.len()]);
+        for &lhs in operands[1..ops.len()].iter().rev() {
+            let range = self.body.expr_range(lhs).cover_offset(node.range().end());
+            rhs = self.add(Expr::Binary { op, lhs, rhs }, range);
+        }
+        let lhs = operands[0];
+        Expr::Binary { op, lhs, rhs }
+    }
+
+    /// Notes the first thing in a chain that classic loma lacks.
+    fn note_extended_operator(&mut self, node: Node) {
         for (position, operator) in node.tokens().enumerate() {
             let help = match (operator.kind, position) {
                 (Plus | Minus | Star | Slash, _)
                 | (Lt | LtEq | Gt | GtEq | EqEq | AndKw | OrKw, 0) => continue,
-                (InKw | IsKw | NotKw, _) => {
-                    let what = if operator.kind == IsKw {
-                        "`is`"
-                    } else {
-                        "`in` test"
-                    };
-                    self.unsupported(operator.range, what);
-                    return false;
-                }
                 (AndKw | OrKw, _) => {
                     let pair = node
                         .exprs()
@@ -179,12 +265,12 @@ impl Lowering<'_> {
                         format!("`{}` with more than two operands", operator.text),
                         Some(help),
                     );
-                    return true;
+                    return;
                 }
                 (Lt | LtEq | Gt | GtEq | EqEq | NotEq, 1..) => {
                     let help = "join two comparisons with `and`: `a < b and b < c`";
                     self.extension(node.range(), "a chained comparison", Some(help.into()));
-                    return false;
+                    return;
                 }
                 (NotEq, _) => Some("write `(a == b) == 0`"),
                 (Percent, _) => Some("for ints that are not negative, write `a - a / b * b`"),
@@ -197,105 +283,12 @@ impl Lowering<'_> {
                 format!("the operator `{}`", operator.text),
                 help.map(Help::from),
             );
-            let groups_left =
-                !matches!(operator.kind, StarStar | NotEq) || node.tokens().count() == 1;
-            return groups_left && node.tokens().all(|token| binary_op(token.kind).is_some());
+            return;
         }
-        true
-    }
-
-    fn postfix(&mut self, node: Node) -> ExprId {
-        let range_to = |step: Node| TextRange::new(node.range().start(), step.range().end());
-        let mut steps = node.children().peekable();
-        let head = steps.next();
-        let mut base = match head.and_then(Node::as_name).zip(steps.peek().copied()) {
-            Some((callee, arguments)) if arguments.kind() == ArgList => {
-                steps.next();
-                let call = self.call(callee, arguments);
-                self.add(call, range_to(arguments))
-            }
-            _ => self.expr_or_missing(head, node),
-        };
-        while let Some(step) = steps.next() {
-            let is_called = steps.peek().is_some_and(|next| next.kind() == ArgList);
-            if is_called || step.kind() == ArgList {
-                let rest: Vec<Node> = std::iter::once(step).chain(steps).collect();
-                return self.indirect_call(node, base, &rest);
-            }
-            let mut indices = step.exprs();
-            let expr = match (step.token(SyntaxKind::Ident), indices.next()) {
-                (Some(field), _) => Expr::Field {
-                    base,
-                    field: ident(field),
-                },
-                (_, Some(index)) if step.token(Comma).is_none() && index.kind() != SliceExpr => {
-                    Expr::Index {
-                        base,
-                        index: self.expr(index),
-                    }
-                }
-                _ => {
-                    match step.child(SliceExpr) {
-                        Some(slice) => self.extension(slice.range(), "a slice", None),
-                        None => self.extension(
-                            step.range(),
-                            "an index with several axes",
-                            Some("write `a[i][j]`".into()),
-                        ),
-                    }
-                    Expr::Other(self.parts(step, Some(base)))
-                }
-            };
-            base = self.add(expr, range_to(step));
-        }
-        base
-    }
-
-    fn call(&mut self, callee: Token, arguments: Node) -> Expr {
-        let name = ident(callee);
-        let is_nested =
-            |local: &crate::LocalId| self.body[*local].kind == crate::LocalKind::Unknown;
-        if let Some(keyword) = arguments.child(KeywordArg) {
-            self.extension(
-                keyword.range(),
-                "a keyword argument",
-                Some("pass the arguments in order, without names".into()),
-            );
-        } else if !self.variables.get(&name.name).is_some_and(is_nested) {
-            return Expr::Call {
-                callee: name,
-                args: arguments
-                    .exprs()
-                    .map(|argument| self.expr(argument))
-                    .collect(),
-            };
-        }
-        Expr::Other(self.parts(arguments, None))
-    }
-
-    /// A call of anything but a name, with all the `steps` that follow `base`.
-    fn indirect_call(&mut self, node: Node, base: ExprId, steps: &[Node]) -> ExprId {
-        let callee = TextRange::new(node.range().start(), steps[0].range().end());
-        // A name that is no variable is a module or a generic function.
-        let base = Some(base).filter(|&base| !matches!(self.body[base], Expr::Undeclared(_)));
-        match steps[0].token(SyntaxKind::Ident) {
-            Some(function) if base.is_none() => {
-                let help = Help::new("classic functions are called by their bare names")
-                    .replace(callee, function.text);
-                self.extension(callee, "a call through a module", Some(help));
-            }
-            Some(_) => self.extension(callee, "a method call", None),
-            None => self.extension(callee, "a call of a computed function", None),
-        }
-        let mut parts = Vec::from_iter(base);
-        for &step in steps.iter().filter(|step| step.kind() == ArgList) {
-            parts.extend(self.parts(step, None));
-        }
-        self.add(Expr::Other(parts.into()), node.range())
     }
 
     /// `first` and the outermost expressions below `node`, which has been refused.
-    fn parts(&mut self, node: Node, first: Option<ExprId>) -> Box<[ExprId]> {
+    pub(super) fn parts(&mut self, node: Node, first: Option<ExprId>) -> Box<[ExprId]> {
         let below = node.children().flat_map(|child| {
             let is_expr = child.kind().is_expr();
             is_expr
@@ -311,26 +304,94 @@ impl Lowering<'_> {
         })
     }
 
+    pub(super) fn all(&mut self, node: Node) -> Box<[ExprId]> {
+        node.exprs().map(|part| self.expr(part)).collect()
+    }
+
+    /// An expression in brackets or with keywords, of which classic loma has none.
+    fn compound(&mut self, node: Node) -> Expr {
+        let range = node.range();
+        let (what, help, lower): (_, _, fn(&mut Self, Node) -> Expr) = match node.kind() {
+            TupleExpr => (
+                "a tuple",
+                Some("use a struct, or `Out` parameters"),
+                |this, node| Expr::Tuple(this.all(node)),
+            ),
+            ListExpr => (
+                "a list",
+                Some("declare an array, and assign each element"),
+                |this, node| Expr::List(this.all(node)),
+            ),
+            ConditionalExpr => (
+                "a conditional expression",
+                Some("use an `if` statement"),
+                Self::conditional,
+            ),
+            Comprehension => ("a comprehension", None, Self::comprehension),
+            LambdaExpr => ("a `lambda`", None, Self::lambda),
+            _ => return self.refused_expr(node),
+        };
+        self.extension(range, what, help.map(Help::from));
+        let expr = self.extended(|this| lower(this, node));
+        match self.is_classic() {
+            true => Expr::Other([self.add(expr, range)].into()),
+            false => expr,
+        }
+    }
+
+    fn conditional(&mut self, node: Node) -> Expr {
+        let mut parts = node.exprs();
+        let mut next = |this: &mut Self| this.expr_or_missing(parts.next(), node);
+        let (mut values, mut conditions) = (vec![next(self)], Vec::new());
+        for _ in node.tokens().filter(|token| token.kind == IfKw) {
+            conditions.push(next(self));
+            values.push(next(self));
+        }
+        Expr::Conditional {
+            conditions: conditions.into(),
+            values: values.into(),
+        }
+    }
+
+    fn comprehension(&mut self, node: Node) -> Expr {
+        let written = node
+            .children()
+            .filter(|child| matches!(child.kind(), ForClause | IfClause));
+        if written.count() > MAX_DEPTH as usize {
+            let message = format!("this comprehension has more than {MAX_DEPTH} clauses");
+            self.report(Diagnostic::new(Code::LimitExceeded, node.range(), message));
+            return Expr::Other([].into());
+        }
+        self.scoped(|this| {
+            let mut clauses = Vec::new();
+            for clause in node.children() {
+                let mut parts = clause.exprs();
+                match (clause.kind(), parts.next()) {
+                    (ForClause, Some(target)) => {
+                        if let Some(keyword) = clause.token(AsyncKw) {
+                            this.unsupported_keyword(keyword);
+                        }
+                        let iterable = this.expr_or_missing(parts.next(), clause);
+                        let target = this.target(target, Binding::Fresh);
+                        clauses.push(crate::Clause::For { target, iterable });
+                    }
+                    (IfClause, test) => {
+                        clauses.push(crate::Clause::If(this.expr_or_missing(test, clause)))
+                    }
+                    _ => {}
+                }
+            }
+            Expr::Comprehension {
+                value: this.expr_or_missing(node.exprs().next(), node),
+                clauses: clauses.into(),
+                is_list: node.token(LBracket).is_some(),
+            }
+        })
+    }
+
     fn refused_expr(&mut self, node: Node) -> Expr {
         let range = node.range();
         match node.kind() {
-            TupleExpr => self.extension(
-                range,
-                "a tuple",
-                Some("use a struct, or `Out` parameters".into()),
-            ),
-            ListExpr => self.extension(
-                range,
-                "a list",
-                Some("declare an array, and assign each element".into()),
-            ),
-            ConditionalExpr => self.extension(
-                range,
-                "a conditional expression",
-                Some("use an `if` statement".into()),
-            ),
-            Comprehension => self.extension(range, "a comprehension", None),
-            LambdaExpr => self.extension(range, "a `lambda`", None),
             BraceExpr => self.unsupported(range, "dictionaries or sets"),
             NamedExpr => self.unsupported(range, "`:=`, except in `max_iter := N`"),
             StarExpr => self.unsupported(range, "`*` or `**` unpacking"),
@@ -343,7 +404,6 @@ impl Lowering<'_> {
                     .exprs()
                     .take(1)
                     .for_each(|target| self.bind_unknown(target)),
-                ParamList => self.bind_unknown(child),
                 NameExpr if node.kind() == NamedExpr && child.range().start() == range.start() => {
                     self.bind_unknown(child)
                 }
@@ -352,30 +412,4 @@ impl Lowering<'_> {
         }
         Expr::Other(self.parts(node, None))
     }
-}
-
-fn binary_op(kind: SyntaxKind) -> Option<BinaryOp> {
-    Some(match kind {
-        Plus => BinaryOp::Add,
-        Minus => BinaryOp::Sub,
-        Star => BinaryOp::Mul,
-        Slash => BinaryOp::Div,
-        Lt => BinaryOp::Less,
-        LtEq => BinaryOp::LessEqual,
-        Gt => BinaryOp::Greater,
-        GtEq => BinaryOp::GreaterEqual,
-        EqEq => BinaryOp::Equal,
-        AndKw => BinaryOp::And,
-        OrKw => BinaryOp::Or,
-        NotEq => BinaryOp::NotEqual,
-        SlashSlash => BinaryOp::FloorDiv,
-        Percent => BinaryOp::Rem,
-        StarStar => BinaryOp::Pow,
-        Amp => BinaryOp::BitAnd,
-        Pipe => BinaryOp::BitOr,
-        Caret => BinaryOp::BitXor,
-        Shl => BinaryOp::Shl,
-        Shr => BinaryOp::Shr,
-        _ => return None,
-    })
 }

@@ -1,16 +1,13 @@
 //! Top-level statements.
 
+use ladera_syntax::Node;
 use ladera_syntax::SyntaxKind::{self, *};
-use ladera_syntax::{Element, Node};
 
-use super::types::error_type;
 use super::{Lowering, ident, identifiers};
 use crate::{
-    ClassDecl, Code, Decl, DerivativeDecl, Diagnostic, Dialect, Direction, FieldDecl, FunctionDecl,
-    Help, LocalKind, Mode, Name, ParamDecl, TextRange, closest,
+    Code, ConstantDecl, Decl, DerivativeDecl, Diagnostic, Help, Mode, Name, Stmt, TextRange,
+    TypeRef, TypeRefKind, closest,
 };
-
-const DECORATORS: [&str; 2] = ["simd", "openMpi"];
 
 impl Lowering<'_> {
     pub(super) fn item(&mut self, node: Node) -> Decl {
@@ -29,25 +26,17 @@ impl Lowering<'_> {
                 let written = identifiers(node).into_iter().map(|ident| ident.name);
                 return Decl::Other(written.chain(meant).collect());
             }
-            (FunctionDef, Some(name)) => return Decl::Function(self.function(node, name)),
+            (FunctionDef, Some(name)) => return Decl::Function(self.function(node, name, None)),
             (ClassDef, Some(name)) => return Decl::Class(self.class(node, name)),
             (Error, _) => return names(node),
             _ if self.chunk.is_damaged(node.range().start()) => return names(node),
             (FunctionDef | ClassDef, None) => return names(node),
             (AssignStmt, _) => return self.assignment(node),
             (ExprStmt, _) if is_docstring(node) => {}
-            (ImportStmt, _) if self.dialect == Dialect::Classic => {}
-            (kind @ (ImportStmt | DeclareStmt | TypeAliasStmt), _)
-                if self.dialect == Dialect::Full =>
-            {
-                let what = match kind {
-                    ImportStmt => "an import",
-                    DeclareStmt => "a module constant",
-                    _ => "a `type` alias",
-                };
-                self.extension(node.range(), what, None);
-                return names(node);
-            }
+            (ImportStmt, _) if self.is_classic() => {}
+            (ImportStmt, _) => return self.import(node),
+            (DeclareStmt, _) if !self.is_classic() => return self.constant(node),
+            (TypeAliasStmt, _) if !self.is_classic() => return self.alias(node),
             _ => {
                 let first_line = self
                     .text(node.range())
@@ -55,7 +44,14 @@ impl Lowering<'_> {
                     .next()
                     .unwrap_or_default();
                 let range = TextRange::at(node.range().start(), crate::TextSize::of(first_line));
-                let help = "the top level holds only functions, classes and derivatives such as `d_f = rev_diff(f)`";
+                let help = match self.is_classic() {
+                    true => {
+                        "the top level holds only functions, classes and derivatives such as `d_f = rev_diff(f)`"
+                    }
+                    false => {
+                        "the top level holds only definitions: put what should run in `def main():`"
+                    }
+                };
                 self.report(
                     Diagnostic::new(Code::IgnoredCode, range, "this statement is ignored")
                         .help(help),
@@ -112,6 +108,12 @@ impl Lowering<'_> {
         });
         let malformed =
             |range, message: &str| Diagnostic::new(Code::CallTypeMismatch, range, message);
+        let is_plain = |(_, list): (_, Node)| {
+            list.children().count() == 1 && list.exprs().any(|operand| operand.as_name().is_some())
+        };
+        if !self.is_classic() && !(mode.is_some() && call.is_some_and(is_plain)) {
+            return self.constant(node);
+        }
         match (call, mode) {
             (Some((callee, arguments)), Some(mode)) => {
                 let list: Vec<Node> = arguments.children().collect();
@@ -179,204 +181,40 @@ impl Lowering<'_> {
         )
     }
 
-    /// Returns the known decorators that `node` has.
-    fn decorators(&mut self, node: Node, known: &[&'static str]) -> Vec<&'static str> {
-        let mut found = Vec::new();
-        for decorator in node
-            .children()
-            .take_while(|child| child.kind() == Decorator)
-        {
-            let Some(value) = decorator.exprs().next() else {
-                continue;
-            };
-            let called = value.as_application(ArgList).map(|(callee, _)| callee.text);
-            let name = value.as_name().map(|token| token.text);
-            if let Some(name) = known.iter().find(|known| Some(**known) == name) {
-                found.push(*name);
-            } else if self.dialect == Dialect::Full
-                && matches!(called, Some("custom_fwd" | "custom_rev"))
-            {
-                self.extension(decorator.range(), "a custom derivative rule", None);
-            } else {
-                let meant = name.and_then(|name| closest(name, known.iter().copied()));
-                let meant = meant.or(called.filter(|called| known.contains(called)));
-                let ignored = Diagnostic::new(
-                    Code::IgnoredCode,
-                    decorator.range(),
-                    "this decorator is ignored",
-                );
-                self.report(
-                    ignored.maybe_help(meant.map(|meant| Help::did_you_mean(value.range(), meant))),
-                );
-            }
-        }
-        found
-    }
-
-    fn type_parameters(&mut self, node: Node) {
-        if let Some(list) = node.child(TypeParams) {
-            self.extension(list.range(), "a type parameter", None);
-            let names = list
-                .children()
-                .filter_map(|param| param.token(SyntaxKind::Ident));
-            self.type_params = names.map(|token| ident(token).name).collect();
-        }
-    }
-
-    fn function(&mut self, node: Node, name: crate::Ident) -> FunctionDecl {
-        if !self.chunk.errors().is_empty() {
-            let damaged = identifiers(node)
-                .into_iter()
-                .filter(|ident| self.chunk.is_damaged(ident.range.start()));
-            self.damaged_names = damaged.map(|ident| ident.name).collect();
-            self.body.has_syntax_errors = true;
-        }
-        let decorators = self.decorators(node, &DECORATORS);
-        if let Some(keyword) = node.token(AsyncKw) {
-            self.unsupported_keyword(keyword);
-        }
-        self.type_parameters(node);
-        let is_damaged = self.chunk.is_damaged(name.range.start());
-        let mut is_complete = !is_damaged;
-        self.may_lack_params = node
-            .child(ParamList)
-            .and_then(|list| list.token(RParen))
-            .is_none()
-            && !names_every_parameter(node);
-        let mut params = Vec::new();
-        for param in node.child(ParamList).into_iter().flat_map(Node::children) {
-            if let Some(mark) = param
-                .tokens()
-                .next()
-                .filter(|token| token.kind != SyntaxKind::Ident)
-            {
-                self.unsupported(
-                    param.range(),
-                    &format!("`{}` in a parameter list", mark.text),
-                );
-                self.damaged_names
-                    .extend(identifiers(param).into_iter().map(|ident| ident.name));
-                is_complete = false;
-                continue;
-            }
-            let Some(token) = param.token(SyntaxKind::Ident) else {
-                continue;
-            };
-            if let Some(default) = param.child(DefaultValue) {
-                self.extension(default.range(), "a default argument", None);
-                is_complete = false;
-            }
-            let (direction, ty) = self.param_annotation(param, token);
-            is_complete &= direction.is_some();
-            let direction = direction.unwrap_or(Direction::In);
-            params.push(ParamDecl {
-                ident: ident(token),
-                direction,
-                ty,
-                range: param.range(),
-            });
-        }
-        for param in &params {
-            self.declare(param.ident.clone(), LocalKind::Param);
-        }
-        let is_none = |node: Node| node.as_literal().is_some_and(|token| token.kind == NoneKw);
-        let result = match node.child(Annotation) {
-            Some(annotation) if annotation.exprs().any(is_none) => None,
-            Some(annotation) => Some(self.annotation(annotation)),
-            None => is_damaged.then(|| error_type(name.range)),
+    /// `name = value` or `name: type = value`, in the full dialect.
+    fn constant(&mut self, node: Node) -> Decl {
+        let parts: Vec<Node> = node.exprs().collect();
+        let (Some(name), &[_, value]) = (parts.first().and_then(|part| part.as_name()), &parts[..])
+        else {
+            let message = "a module constant is one name with one value";
+            self.report(Diagnostic::new(Code::NotAssignable, node.range(), message));
+            let targets = parts
+                .iter()
+                .take(parts.len().max(2) - 1)
+                .flat_map(|&part| identifiers(part));
+            return Decl::Other(targets.map(|ident| ident.name).collect());
         };
-        self.body.top = self.block_of(node);
-        let [is_simd, is_open_mpi] = DECORATORS.map(|name| decorators.contains(&name));
-        FunctionDecl {
-            ident: name,
-            params,
-            result,
-            is_simd,
-            is_open_mpi,
-            is_complete,
-        }
-    }
-
-    fn class(&mut self, node: Node, name: crate::Ident) -> ClassDecl {
-        self.decorators(node, &[]);
-        self.type_parameters(node);
-        if let Some(bases) = node
-            .child(ArgList)
-            .filter(|bases| bases.children().next().is_some())
-        {
-            let message = "base classes are ignored: loma has no inheritance";
-            self.report(Diagnostic::new(Code::IgnoredCode, bases.range(), message));
-        }
-        let mut fields = Vec::new();
-        let mut first_ranges = rustc_hash::FxHashMap::<Name, TextRange>::default();
-        let mut is_complete = self.chunk.errors().is_empty();
-        for member in node.child(Block).into_iter().flat_map(Node::children) {
-            let Some(field) = self.field(member) else {
-                is_complete &= member.kind() == PassStmt || is_docstring(member);
-                continue;
+        let ty = node
+            .child(Annotation)
+            .map(|annotation| self.annotation(annotation));
+        let size = Some(self.quietly(|this| this.size(value))).filter(|size| {
+            let is_arithmetic = |part: &TypeRef| {
+                use TypeRefKind::*;
+                matches!(
+                    part.kind,
+                    Name(_) | Member(..) | Int(_) | Binary(..) | Call(..)
+                )
             };
-            let crate::Ident { name, range } = &field.ident;
-            if let Some(&first) = first_ranges.get(name) {
-                let message = format!("the field `{name}` is declared twice");
-                self.report(
-                    Diagnostic::new(Code::DuplicateDefinition, *range, message)
-                        .note(first, "first declared here"),
-                );
-            } else {
-                first_ranges.insert(name.clone(), *range);
-                fields.push(field);
-            }
-        }
-        ClassDecl {
-            ident: name,
-            fields,
-            is_complete,
-        }
-    }
-
-    fn field(&mut self, member: Node) -> Option<FieldDecl> {
-        let range = member.range();
-        let mut exprs = member.exprs();
-        match (member.kind(), exprs.next().and_then(Node::as_name)) {
-            (DeclareStmt, Some(name)) => {
-                match exprs.next() {
-                    Some(value) if self.dialect == Dialect::Full => {
-                        self.extension(value.range(), "a field's default", None)
-                    }
-                    Some(value) => {
-                        let message = "this value is ignored: every field starts at zero";
-                        self.report(Diagnostic::new(Code::IgnoredCode, value.range(), message));
-                    }
-                    None => {}
-                }
-                return Some(FieldDecl {
-                    ident: ident(name),
-                    ty: self.annotation(member.child(Annotation)?),
-                });
-            }
-            (FunctionDef, _) => {
-                let name = member
-                    .token(SyntaxKind::Ident)
-                    .map_or(range, |name| name.range);
-                self.extension(
-                    name,
-                    "a method",
-                    Some("write a function that takes the struct".into()),
-                );
-            }
-            (PassStmt, _) => self.extension(
-                range,
-                "`pass`",
-                Some("a classic class needs at least one field".into()),
-            ),
-            (ExprStmt, _) if is_docstring(member) => self.docstring(range),
-            (Error, _) => {}
-            _ => {
-                let message = "a class holds only fields, written `name : type`";
-                self.report(Diagnostic::new(Code::UnsupportedSyntax, range, message));
-            }
-        }
-        None
+            size.parts().all(is_arithmetic)
+        });
+        self.is_in_body = true;
+        let returned = Stmt::Return(Some(self.expr(value)));
+        self.body.top = [self.add_stmt(returned, value.range())].into();
+        Decl::Constant(ConstantDecl {
+            ident: ident(name),
+            ty,
+            size,
+        })
     }
 
     pub(super) fn docstring(&mut self, range: TextRange) {
@@ -386,29 +224,6 @@ impl Lowering<'_> {
             Some("make it a `#` comment".into()),
         );
     }
-}
-
-/// Whether a broken header is finished, and has one plain name before each annotation.
-fn names_every_parameter(function: Node) -> bool {
-    let mut header = Vec::new();
-    for element in function.elements() {
-        match element {
-            Element::Node(node) if matches!(node.kind(), Block | Decorator) => {}
-            Element::Node(node) => node.walk_tokens(&mut |token| header.push(token)),
-            Element::Token(token) => header.extend((token.kind != Newline).then_some(token)),
-        }
-    }
-    let kind = |at: usize, back: usize| Some(header[at.checked_sub(back)?].kind);
-    let is_name = |at, back| {
-        kind(at, back) == Some(SyntaxKind::Ident)
-            && matches!(kind(at, back + 1), Some(LParen | Comma | RBracket))
-    };
-    let is_named = |at: usize| match header[at].text {
-        ":" => at + 1 == header.len() || is_name(at, 1),
-        "In" | "Out" => kind(at, 1) == Some(Colon) || is_name(at, 1),
-        _ => true,
-    };
-    kind(header.len(), 1) == Some(Colon) && (0..header.len()).all(is_named)
 }
 
 pub(super) fn is_docstring(statement: Node) -> bool {

@@ -1,4 +1,4 @@
-//! The values of number literals.
+//! The values of literals.
 
 use ladera_syntax::{Node, SyntaxKind};
 
@@ -33,4 +33,43 @@ pub(super) fn count(node: Node) -> Option<u64> {
         SyntaxKind::Float => Some(float_value(token.text) as u64),
         _ => None,
     }
+}
+
+/// What a string literal says; `None` for an f-string or bytes.
+pub(super) fn text_value(literal: &str) -> Option<String> {
+    let (prefix, quoted) = literal.split_at(literal.find(['"', '\''])?);
+    let is_triple =
+        quoted.len() >= 6 && (quoted.starts_with("\"\"\"") || quoted.starts_with("'''"));
+    let quotes = if is_triple { 3 } else { 1 };
+    let written = quoted
+        .get(quotes..quoted.len().checked_sub(quotes)?)?
+        .replace("\r\n", "\n");
+    match prefix {
+        "r" | "R" => return Some(written),
+        "" | "u" | "U" => {}
+        _ => return None,
+    }
+    let (mut text, mut rest) = (String::new(), written.as_str());
+    while let Some((before, escape)) = rest.split_once('\\') {
+        let hex = |digits: usize| {
+            let code = u32::from_str_radix(escape.get(1..=digits)?, 16).ok()?;
+            Some((char::from_u32(code), 1 + digits))
+        };
+        let known = match escape.chars().next() {
+            Some('n') => Some((Some('\n'), 1)),
+            Some('t') => Some((Some('\t'), 1)),
+            Some('r') => Some((Some('\r'), 1)),
+            Some('\n') => Some((None, 1)),
+            Some(mark @ ('\\' | '"' | '\'')) => Some((Some(mark), 1)),
+            Some('x') => hex(2),
+            Some('u') => hex(4),
+            Some('U') => hex(8),
+            _ => None,
+        };
+        let (character, length) = known.unwrap_or((Some('\\'), 0));
+        text.push_str(before);
+        text.extend(character);
+        rest = &escape[length..];
+    }
+    Some(text + rest)
 }

@@ -1,13 +1,14 @@
-//! Statements and variables.
+//! Statements.
 
 use ladera_syntax::Node;
 use ladera_syntax::SyntaxKind::{self, *};
 
 use super::items::is_docstring;
+use super::variables::Binding;
 use super::{Lowering, ident, identifiers, literals};
 use crate::{
-    Arm, Block, Code, Diagnostic, ExprId, Help, Ident, Local, LocalId, LocalKind, Safety, Stmt,
-    StmtId, TypeRef, TypeRefKind,
+    Arm, BinaryOp, Block, Code, Diagnostic, Expr, ExprId, Help, LocalKind, Safety, Stmt, StmtId,
+    TextRange, TypeRefKind,
 };
 
 impl Lowering<'_> {
@@ -17,62 +18,56 @@ impl Lowering<'_> {
             .child(SyntaxKind::Block)
             .into_iter()
             .flat_map(Node::children);
-        statements.map(|node| self.stmt(node)).collect()
+        self.in_block(|this| statements.map(|node| this.stmt(node)).collect())
     }
 
-    pub(super) fn bind(&mut self, ident: Ident, kind: LocalKind) -> LocalId {
-        let id = LocalId(self.body.locals.len() as u32);
-        self.variables.insert(ident.name.clone(), id);
-        self.body.locals.push(Local { ident, kind });
-        id
-    }
-
-    pub(super) fn declare(&mut self, ident: Ident, kind: LocalKind) -> LocalId {
-        if let Some(first) = self
-            .variables
-            .get(&ident.name)
-            .map(|&first| &self.body[first])
-            && matches!(first.kind, LocalKind::Param | LocalKind::Declared(_))
-            && !self.chunk.is_damaged(first.ident.range.start())
-        {
-            let message = format!("`{}` is already declared in this function", ident.name);
-            let help = match kind {
-                LocalKind::Param => "give each parameter its own name",
-                _ => "choose another name, or leave out the type to assign to the first variable",
-            };
-            let duplicate = Diagnostic::new(Code::DuplicateVariable, ident.range, message);
-            self.report(
-                duplicate
-                    .note(first.ident.range, "first declared here")
-                    .help(help),
-            );
-        }
-        self.bind(ident, kind)
-    }
-
-    /// Makes a variable of unknown type for each new name below `node`.
-    pub(super) fn bind_unknown(&mut self, node: Node) {
-        for ident in identifiers(node) {
-            if !self.variables.contains_key(&ident.name) {
-                self.bind(ident, LocalKind::Unknown);
-            }
-        }
+    pub(super) fn add_stmt(&mut self, stmt: Stmt, range: TextRange) -> StmtId {
+        self.body.stmts.push(stmt);
+        self.body.stmt_ranges.push(range);
+        StmtId(self.body.stmts.len() as u32 - 1)
     }
 
     fn stmt(&mut self, node: Node) -> StmtId {
         let stmt = match node.kind() {
             DeclareStmt => self.declaration(node),
             AssignStmt => self.assign(node),
+            AugAssignStmt => self.update(node),
             IfStmt => self.if_stmt(node),
             WhileStmt => self.while_stmt(node),
             ForStmt => self.for_stmt(node),
-            ReturnStmt => Stmt::Return(node.exprs().next().map(|value| self.expr(value))),
+            ReturnStmt => {
+                let is_none = |value: &Node| value.as_literal().is_some_and(|it| it.kind == NoneKw);
+                let value = node
+                    .exprs()
+                    .next()
+                    .filter(|value| self.is_classic() || !is_none(value));
+                self.returns_value |= value.is_some();
+                Stmt::Return(value.map(|value| self.expr(value)))
+            }
+            PassStmt => {
+                let help = "remove it; a block needs at least one real statement";
+                self.extension(node.range(), "`pass`", Some(help.into()));
+                Stmt::Pass
+            }
+            kind @ (BreakStmt | ContinueStmt) => {
+                let help = "keep a flag in an int variable, and test it in the loop's condition or an `if`";
+                self.extension(
+                    node.range(),
+                    format!("`{}`", self.text(node.range())),
+                    Some(help.into()),
+                );
+                if kind == BreakStmt {
+                    Stmt::Break
+                } else {
+                    Stmt::Continue
+                }
+            }
+            AssertStmt => self.assertion(node),
+            FunctionDef if node.token(SyntaxKind::Ident).is_some() => self.nested_def(node),
             ExprStmt => self.expr_stmt(node),
             _ => self.refused_stmt(node),
         };
-        self.body.stmts.push(stmt);
-        self.body.stmt_ranges.push(node.range());
-        StmtId(self.body.stmts.len() as u32 - 1)
+        self.add_stmt(stmt, node.range())
     }
 
     fn declaration(&mut self, node: Node) -> Stmt {
@@ -83,7 +78,8 @@ impl Lowering<'_> {
             (target.and_then(Node::as_name), node.child(Annotation))
         {
             let mut ty = self.annotation(annotation);
-            if self.chunk.is_damaged(name.range.start()) && self.variables.contains_key(name.text) {
+            if self.chunk.is_damaged(name.range.start()) && self.variables.get(name.text).is_some()
+            {
                 ty.kind = TypeRefKind::Error;
             }
             return Stmt::Declare {
@@ -107,44 +103,70 @@ impl Lowering<'_> {
             return other([], []);
         };
         let is_pattern = matches!(target.unparenthesized().kind(), TupleExpr | ListExpr);
-        if is_pattern || exprs.next().is_some() {
-            let what = if is_pattern {
-                "unpacking"
-            } else {
-                "a chained assignment"
-            };
-            self.extension(
-                node.range(),
-                what,
-                Some("assign one variable at a time".into()),
-            );
+        if !is_pattern && exprs.next().is_none() {
+            let value = self.expr(value);
+            let target = self.target(target, Binding::Assignment);
+            return Stmt::Assign { target, value };
+        }
+        let what = if is_pattern {
+            "unpacking"
+        } else {
+            "a chained assignment"
+        };
+        self.extension(
+            node.range(),
+            what,
+            Some("assign one variable at a time".into()),
+        );
+        self.extended(|this| {
             let mut parts: Vec<Node> = node.exprs().collect();
-            let value = parts
-                .pop()
-                .map(|value| self.quietly(|this| this.expr(value)));
-            parts
-                .into_iter()
-                .for_each(|target| self.bind_unknown(target));
-            return other(value, []);
-        }
-        let value = self.expr(value);
-        if let Some(name) = target.as_name().map(ident)
-            && !self.variables.contains_key(&name.name)
-        {
-            let is_doubtful = self.may_be_declared(&name.name);
-            self.bind(
-                name,
-                if is_doubtful {
-                    LocalKind::Unknown
-                } else {
-                    LocalKind::Assigned
-                },
+            let value = this.expr_or_missing(parts.pop(), node);
+            let targets: Box<[ExprId]> = parts
+                .iter()
+                .map(|&part| this.target(part, Binding::Unpacking))
+                .collect();
+            let target = match *targets {
+                [only] => only,
+                _ => this.add(Expr::Each(targets), target.range()),
+            };
+            Stmt::Assign { target, value }
+        })
+    }
+
+    fn update(&mut self, node: Node) -> Stmt {
+        let (operator, mut exprs) = (node.token(AugmentedEq), node.exprs());
+        let op = operator.and_then(|operator| {
+            let symbol = operator.text.trim_end_matches('=');
+            let help = self.is_classic().then(|| self.spelled_out(node, symbol));
+            self.extension(
+                operator.range,
+                format!("`{}`", operator.text),
+                help.flatten(),
             );
+            BinaryOp::written(symbol)
+        });
+        let [target, value] = [(); 2].map(|()| self.expr_or_missing(exprs.next(), node));
+        match op {
+            Some(op) => Stmt::Update { target, op, value },
+            None => other([target, value], []),
         }
-        Stmt::Assign {
-            target: self.expr(target),
-            value,
-        }
+    }
+
+    fn assertion(&mut self, node: Node) -> Stmt {
+        let keyword = node
+            .token(AssertKw)
+            .map_or(node.range(), |keyword| keyword.range);
+        self.extension(keyword, "`assert`", None);
+        self.extended(|this| {
+            let mut parts = node.exprs();
+            let condition = this.expr_or_missing(parts.next(), node);
+            let message = parts.next().map(|message| this.expr(message));
+            if let Some(extra) = parts.next() {
+                let message = "`assert` takes a condition, and at most one message";
+                this.report(Diagnostic::new(Code::SyntaxError, extra.range(), message));
+            }
+            Stmt::Assert { condition, message }
+        })
     }
 
     fn if_stmt(&mut self, node: Node) -> Stmt {
@@ -167,13 +189,13 @@ impl Lowering<'_> {
     }
 
     fn while_stmt(&mut self, node: Node) -> Stmt {
-        let (mut test, mut max_iter) = (node.exprs().next(), 0);
+        let (mut test, mut max_iter) = (node.exprs().next(), None);
         match test {
             Some(pair) if pair.unparenthesized().kind() == TupleExpr => {
                 test = pair.unparenthesized().exprs().next();
-                max_iter = self.max_iter(pair.unparenthesized());
+                max_iter = Some(self.max_iter(pair.unparenthesized()));
             }
-            Some(test) => {
+            Some(test) if self.is_classic() => {
                 let help = Help::new(
                     "say how often it runs at most: `while (condition, max_iter := 100):`",
                 );
@@ -197,7 +219,7 @@ impl Lowering<'_> {
                     };
                 }
             }
-            None => {}
+            _ => {}
         }
         let condition = self.expr_or_missing(test, node);
         match <[Block; 1]>::try_from(self.loop_blocks(node)) {
@@ -259,38 +281,62 @@ impl Lowering<'_> {
         let header = iterable.map_or(keyword, |iterable| keyword.cover(iterable.range()));
         let help = "count with an int variable in `while (i < n, max_iter := N):`";
         self.extension(header, "a `for` loop", Some(help.into()));
-        let values = iterable.map(|iterable| self.quietly(|this| this.expr(iterable)));
-        let counts = iterable.and_then(|iterable| iterable.as_application(ArgList));
-        match target.and_then(Node::as_name).map(ident) {
-            Some(counter)
-                if counts
-                    .is_some_and(|(callee, _)| matches!(callee.text, "range" | "parallel"))
-                    && !self.variables.contains_key(&counter.name) =>
-            {
-                let ty = TypeRef {
-                    kind: TypeRefKind::Name("int".into()),
-                    range: counter.range,
-                };
-                self.bind(counter, LocalKind::Declared(ty));
-            }
-            _ => target
-                .into_iter()
-                .for_each(|target| self.bind_unknown(target)),
+        if let Some(keyword) = node.token(AsyncKw) {
+            self.unsupported_keyword(keyword);
         }
-        other(values, self.loop_blocks(node))
+        let head = iterable.and_then(|iterable| iterable.as_application(ArgList));
+        let is_parallel = head.is_some_and(|(callee, _)| callee.text == "parallel");
+        let iterable = self.extended(|this| this.expr_or_missing(iterable, node));
+        let lower = |this: &mut Self| {
+            let (first, binding) = (
+                this.body.locals.len(),
+                if is_parallel {
+                    Binding::Fresh
+                } else {
+                    Binding::Loop
+                },
+            );
+            let target = match target {
+                Some(target) => this.extended(|this| this.target(target, binding)),
+                None => this.expr_or_missing(None, node),
+            };
+            let blocks = this.loop_blocks(node);
+            this.end_loop(target, first);
+            match <[Block; 1]>::try_from(blocks) {
+                Ok([body]) => Stmt::For {
+                    target,
+                    iterable,
+                    body,
+                },
+                Err(blocks) => other([], blocks),
+            }
+        };
+        if is_parallel {
+            self.scoped(lower)
+        } else {
+            lower(self)
+        }
     }
 
     fn expr_stmt(&mut self, node: Node) -> Stmt {
         if is_docstring(node) {
             self.docstring(node.range());
-            return other([], []);
+            return Stmt::Pass;
+        }
+        let is_ellipsis = |value: Node| {
+            value
+                .as_literal()
+                .is_some_and(|token| token.kind == Ellipsis)
+        };
+        if !self.is_classic() && node.exprs().any(is_ellipsis) {
+            return Stmt::Pass;
         }
         let refused = self.diagnostics.len() + self.extensions.len();
         let value = self.expr_or_missing(node.exprs().next(), node);
         let help = match self.body[value] {
-            crate::Expr::Call { .. } => return Stmt::Call(value),
-            crate::Expr::Binary {
-                op: crate::BinaryOp::Equal,
+            Expr::Call { .. } => return Stmt::Call(value),
+            Expr::Binary {
+                op: BinaryOp::Equal,
                 ..
             } => "to assign, write `=` instead of `==`",
             _ => "assign it to a variable, or return it",
@@ -302,39 +348,13 @@ impl Lowering<'_> {
         other([value], [])
     }
 
-    /// Reports a statement that classic loma lacks, and keeps what can be understood of it.
+    /// Reports a statement that loma lacks, and keeps what can be understood of it.
     fn refused_stmt(&mut self, node: Node) -> Stmt {
-        let range = node.range();
         let Some(keyword) = node.tokens().next().filter(|_| node.kind() != Error) else {
             return other([], [self.block_of(node)]);
         };
         match node.kind() {
-            AugAssignStmt => {
-                let help = self.spelled_out(node, keyword.text.trim_end_matches('='));
-                self.extension(keyword.range, format!("`{}`", keyword.text), help);
-                let exprs: Vec<ExprId> = node.exprs().map(|part| self.expr(part)).collect();
-                return other(exprs, []);
-            }
-            PassStmt => self.extension(
-                range,
-                "`pass`",
-                Some("remove it; a block needs at least one real statement".into()),
-            ),
-            BreakStmt | ContinueStmt => {
-                let help = "keep a flag in an int variable, and test it in the loop's condition or an `if`";
-                self.extension(range, format!("`{}`", keyword.text), Some(help.into()));
-            }
-            AssertStmt => self.extension(keyword.range, "`assert`", None),
-            FunctionDef => {
-                let name = node.token(SyntaxKind::Ident).unwrap_or(keyword);
-                self.extension(
-                    name.range,
-                    "a nested function",
-                    Some("move it to the top level".into()),
-                );
-                self.bind(ident(name), LocalKind::Unknown);
-                return other([], []);
-            }
+            FunctionDef => return other([], []),
             ClassDef | ImportStmt | TypeAliasStmt => {
                 self.unsupported(
                     keyword.range,
@@ -344,13 +364,6 @@ impl Lowering<'_> {
             }
             _ => self.unsupported_keyword(keyword),
         }
-        let exprs: Vec<ExprId> = match node.kind() {
-            AssertStmt => node
-                .exprs()
-                .map(|part| self.quietly(|this| this.expr(part)))
-                .collect(),
-            _ => Vec::new(),
-        };
         let mut blocks = Vec::new();
         let clauses = node
             .children()
@@ -373,7 +386,7 @@ impl Lowering<'_> {
             }
             blocks.push(self.block_of(clause));
         }
-        other(exprs, blocks)
+        other([], blocks)
     }
 
     /// `x += y` as `x = x + y`.

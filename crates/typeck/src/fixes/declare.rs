@@ -1,7 +1,8 @@
 //! A declaration for a variable that is assigned without one.
 
 use ladera_hir::{
-    Code, Diagnostic, Direction, Edit, Expr, ExprId, Help, LocalKind, Stmt, TextRange, closest,
+    Code, Diagnostic, Dialect, Direction, Edit, Expr, ExprId, Help, LocalKind, Stmt, TextRange,
+    closest,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -31,7 +32,10 @@ pub(super) fn attach(function: &Function, diagnostics: &mut [Diagnostic]) {
             store(target, types.ty(amount));
             continue;
         }
-        for (&arg, param) in args.iter().zip(&callee.signature(function.db).params) {
+        for (&arg, param) in args
+            .iter()
+            .zip(&callee.signature(function.db, Dialect::Classic).params)
+        {
             if param.direction == Direction::Out {
                 store(arg, &param.ty);
             }
@@ -41,7 +45,7 @@ pub(super) fn attach(function: &Function, diagnostics: &mut [Diagnostic]) {
     for (_, expr) in body.exprs() {
         match expr {
             Expr::Local(local) => read[local.index()] += 1,
-            Expr::Undeclared(name) => _ = unresolved.insert(name),
+            Expr::Name(ident) => _ = unresolved.insert(&ident.name),
             _ => {}
         }
     }
@@ -76,7 +80,10 @@ pub(super) fn attach(function: &Function, diagnostics: &mut [Diagnostic]) {
         if *ty == Ty::Int && others.contains(&&Ty::Float) {
             ty = &Ty::Float;
         }
-        let (annotation, at) = (format!(" : {}", ty.display(function.db)), diagnostic.range);
+        let (annotation, at) = (
+            format!(" : {}", ty.display_in(function.db, Dialect::Classic)),
+            diagnostic.range,
+        );
         let declaration = format!("{name}{annotation}");
         let edit = match body.outermost_start(at.start()) == Some(at.start()) {
             true => Some(Edit {

@@ -1,6 +1,6 @@
 //! `In` or `Out` for a parameter that has neither.
 
-use ladera_hir::{Code, Decl, Diagnostic, Direction, Expr, ExprId, Help, Stmt};
+use ladera_hir::{Code, Decl, Diagnostic, Dialect, Direction, Expr, ExprId, Help, Stmt};
 
 use super::Function;
 use crate::Ty;
@@ -29,7 +29,8 @@ fn usages(function: &Function) -> Vec<Usage> {
             Expr::Local(local) => usages[local.index()].mentions += 1,
             Expr::Call { args, .. } => {
                 let callee = function.types.callee(id);
-                let signature = callee.map(|callee| callee.signature(function.db));
+                let signature =
+                    callee.map(|callee| callee.signature(function.db, Dialect::Classic));
                 let known = signature.filter(|s| s.is_complete && s.params.len() == args.len());
                 for (position, &arg) in args.iter().enumerate() {
                     match (root(arg), known.map(|s| s.params[position].direction)) {
@@ -51,8 +52,7 @@ pub(super) fn attach(function: &Function, diagnostics: &mut [Diagnostic]) {
     };
     let locals: Vec<_> = function.body.locals().zip(usages(function)).collect();
     for diagnostic in diagnostics {
-        // In the full dialect, a parameter without a direction is an extension.
-        let (Code::FuncArgNotAnnotated | Code::NotClassic, Some([open, close])) = (
+        let (Code::FuncArgNotAnnotated, Some([open, close])) = (
             diagnostic.code,
             diagnostic.help.as_ref().map(|help| &help.edits[..]),
         ) else {
@@ -71,12 +71,11 @@ pub(super) fn attach(function: &Function, diagnostics: &mut [Diagnostic]) {
                 mark("mark it `Out`", "Out["),
                 !usage.escapes,
             ),
-            // A scalar or a struct that is also read may be meant as the function's own copy, as it
-            // always is in the full dialect.
+            // A scalar or a struct that is also read may be meant as the function's own copy.
             writes => (
                 mark("the function writes it: mark it `Out`", "Out["),
                 mark("mark it `In`, so that the caller sees no change", "In["),
-                is_array || (writes == usage.mentions && diagnostic.code != Code::NotClassic),
+                is_array || writes == usage.mentions,
             ),
         };
         diagnostic.help = Some(help.with_safety(function.safe_if(is_certain)));

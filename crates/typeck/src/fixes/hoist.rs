@@ -47,7 +47,7 @@ pub(super) fn attach(function: &Function, diagnostics: &mut [Diagnostic]) {
             .or_default() += 1;
     }
     for (_, expr) in body.exprs() {
-        if let Expr::Undeclared(name) = expr {
+        if let Expr::Name(ladera_hir::Ident { name, .. }) = expr {
             hoister.unresolved.insert(name);
         }
     }
@@ -193,7 +193,7 @@ impl Hoister<'_> {
                 }
             }
             Ty::Array(array) => {
-                let length = array.length?;
+                let length = array.length.fixed()? as u32;
                 let counter = self.new_counter(place)?;
                 above.push(format!("{counter} : int"));
                 lines.push(format!("{indent}{counter} = 0"));
@@ -204,7 +204,7 @@ impl Hoister<'_> {
                 self.zero(&element, &array.element, &inner, lines, above)?;
                 lines.push(format!("{inner}{counter} = {counter} + 1"));
             }
-            Ty::Void | Ty::Error => return None,
+            _ => return None,
         }
         Some(())
     }

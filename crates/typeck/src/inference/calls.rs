@@ -1,173 +1,150 @@
-//! Calls.
+//! Calls: what is called, and where a call may stand.
 
-use ladera_hir::{
-    Code, Definition, Diagnostic, Direction, Expr, ExprId, Help, Ident, Namespace, TextRange,
-    is_defined_twice, lookup, names_near,
-};
+use ladera_hir::{Code, Diagnostic, Direction, Expr, ExprId, Ident, Namespace, is_defined_twice};
 
-use super::exprs::MAX_SUGGESTED_LOCALS;
-use super::{Callee, Context, Fact, find_callee, fits};
-use crate::check::full_only;
-use crate::intrinsic::is_in_full_prelude;
-use crate::{Intrinsic, Param, Signature, Ty};
+use super::arguments::with_param;
+use super::{Callee, Context, Meaning, Site};
+use crate::{Intrinsic, Signature, Ty, find_method};
 
 impl Context<'_> {
-    pub(super) fn call(&mut self, call: ExprId, name: &Ident, args: &[ExprId]) -> (Ty, Fact) {
-        let intrinsic = Intrinsic::named(&name.name);
-        // The course compiler does not look for `Out` calls inside an intrinsic's arguments.
-        let is_primitive = intrinsic.is_some_and(|intrinsic| intrinsic != Intrinsic::MakeDual);
-        for &arg in args {
-            if is_primitive {
-                self.expr_allowing_out_calls(arg)
-            } else {
-                self.expr(arg)
-            }
-        }
-        let Some(callee) = find_callee(self.db, self.file, &name.name) else {
-            return match lookup(self.db, self.file, Namespace::Functions, name.name.clone()) {
-                Some(_) => (Ty::Error, Fact::None),
-                None => (self.unknown_function(call, name, args), Fact::None),
-            };
-        };
-        let signature = callee.signature(self.db);
-        if signature.is_complete {
-            let reported = self.result.diagnostics.len();
-            self.check_arguments(call, callee, name, args);
-            if self.result.diagnostics.len() > reported
-                && is_defined_twice(self.db, self.file, Namespace::Functions, name.name.clone())
-            {
-                self.result.diagnostics.truncate(reported);
-                return (Ty::Error, Fact::None);
-            }
-        }
-        let is_allowed = self.check_placement(call, callee, name);
-        (
-            if is_allowed {
-                signature.result.clone()
-            } else {
-                Ty::Error
-            },
-            Fact::Callee(callee),
-        )
-    }
-
-    /// Reports a call of something that is no function, and returns the type that it was meant to have.
-    fn unknown_function(
+    /// The callee is done.
+    pub(super) fn call(
         &mut self,
         call: ExprId,
-        Ident { name, range }: &Ident,
+        function: ExprId,
         args: &[ExprId],
+        keywords: &[Ident],
     ) -> Ty {
-        let dialect = self.file.dialect(self.db);
-        if let Some(Definition::Item(class)) =
-            lookup(self.db, self.file, Namespace::Classes, name.clone())
-        {
-            if !self.inside_refused {
-                let help = format!("declare a variable of type `{name}`, and assign its fields");
-                self.report(
-                    Diagnostic::new(
-                        Code::NotClassic,
-                        *range,
-                        full_only("a constructor call", dialect),
-                    )
-                    .help(help),
-                );
-            }
-            return Ty::Struct(crate::Struct {
-                class: Some(class),
-                order: 0,
-            });
+        let callee = self
+            .result
+            .callee(function)
+            .filter(|_| !matches!(self.body[function], Expr::Call { .. }));
+        self.mean(call, callee.map_or(Meaning::None, Meaning::Callee));
+        if let Some(ty) = self.built_in_call(call, function, callee, args, keywords) {
+            return ty;
         }
-        let has_refused_argument = args
-            .iter()
-            .any(|&arg| matches!(self.body[arg], Expr::Other(_)));
-        if (self.inside_refused || has_refused_argument) && is_in_full_prelude(name) {
+        let (name, reported) = (self.function_name(function), self.result.diagnostics.len());
+        let ty = match self.type_of(function) {
+            Ty::Function(_) => {
+                let type_args = self.instantiate_value(function);
+                let Ty::Function(signature) = self.type_of(function) else {
+                    return Ty::Error;
+                };
+                // The course compiler does not look for `Out` calls inside an intrinsic's arguments.
+                let is_primitive =
+                    matches!(callee, Some(Callee::Intrinsic(it)) if it != Intrinsic::MakeDual);
+                let allowed = self.allows_out_calls;
+                self.allows_out_calls |= is_primitive;
+                let ty = self.apply(call, &name, &signature, args, keywords, &type_args);
+                self.allows_out_calls = allowed;
+                if self.check_placement(call, function, &signature) {
+                    ty
+                } else {
+                    Ty::Error
+                }
+            }
+            Ty::Struct(owner) if let Some(item) = find_method(self.db, &owner, "__call__") => {
+                let signature = self.method(Site::Expr(call), function, item, false);
+                self.apply(call, &name, &signature, args, keywords, &[])
+            }
+            ty => {
+                self.unchecked_arguments(args);
+                return self.not_callable(call, function, &ty, args);
+            }
+        };
+        // With two definitions, the call may have meant the other.
+        if let (Some(Callee::Function(item)), true) =
+            (callee, self.result.diagnostics.len() > reported)
+            && is_defined_twice(
+                self.db,
+                item.file(self.db),
+                Namespace::Functions,
+                item.name(self.db).into(),
+            )
+        {
+            self.keep_wrong_names(reported);
             return Ty::Error;
         }
-        let defined = names_near(self.db, self.file, Namespace::Functions, name);
-        let mut locals = self.body.locals().take(MAX_SUGGESTED_LOCALS);
-        let is_array = locals.any(|(id, local)| {
-            local.ident.name == *name && matches!(self.result.local_ty(id), Ty::Array(_))
-        });
-        let help = match name.as_str() {
-            _ if is_array => {
-                let help = Help::new(format!(
-                    "`{name}` is an array: index it with square brackets, as in `{name}[i]`"
-                ));
-                let brackets = TextRange::new(range.end(), self.body.expr_range(call).end());
-                let written = self.item.text(self.db, brackets).trim_start();
-                Some(
-                    match written
-                        .strip_prefix('(')
-                        .and_then(|rest| rest.strip_suffix(')'))
-                    {
-                        Some(index) if args.len() == 1 => {
-                            help.replace(brackets, format!("[{index}]"))
-                        }
-                        _ => help,
-                    },
+        ty
+    }
+
+    /// Infers the arguments of a call that has, or follows from, an error.
+    pub(super) fn unchecked_arguments(&mut self, args: &[ExprId]) {
+        for &arg in args {
+            match self.body[arg] {
+                Expr::Text(_) => {}
+                Expr::Comprehension { .. } => _ = self.reduced(arg),
+                _ => _ = self.expr(arg),
+            }
+        }
+    }
+
+    fn not_callable(&mut self, call: ExprId, function: ExprId, ty: &Ty, args: &[ExprId]) -> Ty {
+        let (message, help) = match &self.body[function] {
+            Expr::Name(name)
+                if self.find(&name.name).is_none()
+                    && !self.generics.iter().any(|it| it.name == name.name) =>
+            {
+                return self.unknown_function(call, name, args);
+            }
+            _ if ty.is_unknown() => return Ty::Error,
+            &Expr::Local(local) if ty.is_array() => {
+                let name = &self.body[local].ident.name;
+                (
+                    format!("`{name}` is no function"),
+                    Some(self.square_brackets(call, name, self.body.expr_range(function), args)),
                 )
             }
-            "int" => Some(Help::did_you_mean(*range, Intrinsic::FloatToInt.name())),
-            "float" => Some(Help::did_you_mean(*range, Intrinsic::IntToFloat.name())),
-            "Diff" | "_dfloat" => Some(Help::did_you_mean(*range, Intrinsic::MakeDual.name())),
-            "fwd_diff" | "rev_diff" => {
-                Some(format!("declare the derivative at the top level: `d_f = {name}(f)`").into())
-            }
-            _ if is_in_full_prelude(name) => {
-                Some(full_only(&format!("the built-in `{name}`"), dialect).into())
-            }
-            _ => Help::spelling(
-                *range,
-                name,
-                Intrinsic::ALL
-                    .map(Intrinsic::name)
-                    .into_iter()
-                    .chain(defined),
+            _ => (
+                format!(
+                    "only a function can be called, but this is {}",
+                    self.describe(ty)
+                ),
+                None,
             ),
         };
-        self.report(
-            Diagnostic::new(
-                Code::CallIdNotFound,
-                *range,
-                format!("there is no function `{name}`"),
-            )
-            .maybe_help(help),
+        let error = self.with_declaration(
+            self.error_at(Code::CallTypeMismatch, function, message),
+            function,
         );
-        Ty::Error
+        self.fail(error.maybe_help(help))
     }
 
     /// Whether the call may stand where it does.
-    fn check_placement(
-        &mut self,
-        call: ExprId,
-        callee: Callee,
-        Ident { name, range }: &Ident,
-    ) -> bool {
-        let signature = callee.signature(self.db);
+    fn check_placement(&mut self, call: ExprId, function: ExprId, signature: &Signature) -> bool {
+        let (range, name) = (self.body.expr_range(function), self.function_name(function));
         let written = signature
             .params
             .iter()
             .find(|param| param.direction == Direction::Out);
-        let error = match (callee, written) {
-            (Callee::Intrinsic(Intrinsic::ThreadId), _) if !self.signature.is_simd => {
+        let error = match (self.result.callee(function), written) {
+            (Some(Callee::Intrinsic(Intrinsic::ThreadId)), _) if !self.signature.is_simd => {
+                let help = match self.is_full {
+                    true => {
+                        "mark this function `@simd`; in a `parallel` loop, use the loop's variable"
+                    }
+                    false => {
+                        "mark this function `@simd`, or pass the number in as an `In[int]` parameter"
+                    }
+                };
                 Diagnostic::new(
                     Code::SimdMisuse,
-                    *range,
+                    range,
                     "`thread_id()` has a meaning only in an `@simd` function",
                 )
-                .help("mark this function `@simd`, or pass the number in as an `In[int]` parameter")
+                .help(help)
             }
-            (Callee::Function(_), _) if signature.is_simd => {
+            _ if self.is_full => return true,
+            (Some(Callee::Function(_)), _) if signature.is_simd => {
                 let message =
-                    format!("`{name}` is an `@simd` function, which only the host can launch");
+                    format!("{name} is an `@simd` function, which only the host can launch");
                 let help = "move its work into a plain function that takes the work item's number, and call that";
-                self.with_definition(Diagnostic::new(Code::SimdMisuse, *range, message), callee)
+                self.with_definition(Diagnostic::new(Code::SimdMisuse, range, message), call)
                     .help(help)
             }
-            (Callee::Function(_), Some(written)) if !self.allows_out_calls => {
+            (Some(Callee::Function(_)), Some(written)) if !self.allows_out_calls => {
                 let message = format!(
-                    "`{name}` writes to an argument, so its call must be a statement of its own"
+                    "{name} writes to an argument, so its call must be a statement of its own"
                 );
                 let error = self.error_at(Code::CallWithOutArgNotInCallStmt, call, message);
                 let help = match signature.result {
@@ -181,7 +158,7 @@ impl Context<'_> {
                 with_param(
                     error,
                     written,
-                    format!("`{}` is written by `{name}`", written.name),
+                    format!("`{}` is written by {name}", written.name),
                 )
                 .help(help)
             }
@@ -191,108 +168,17 @@ impl Context<'_> {
         false
     }
 
-    fn with_definition(&self, error: Diagnostic, callee: Callee) -> Diagnostic {
-        let Callee::Function(item) = callee else {
+    pub(super) fn with_definition(&self, error: Diagnostic, call: ExprId) -> Diagnostic {
+        let Some(Callee::Function(item) | Callee::Class(item)) = self.result.callee(call) else {
             return error;
         };
-        let Some(ident) = item.decl(self.db).ident() else {
-            return error;
-        };
-        error.note_in(
-            item,
-            ident.range,
-            format!("`{}` is defined here", ident.name),
-        )
-    }
-
-    fn check_arguments(&mut self, call: ExprId, callee: Callee, name: &Ident, args: &[ExprId]) {
-        let (signature, name): (&Signature, _) = (callee.signature(self.db), name.name.as_str());
-        if args.len() != signature.params.len() {
-            let (wanted, given) = (signature.params.len(), args.len());
-            let message = format!(
-                "`{name}` takes {wanted} argument{}, but is given {given}",
-                if wanted == 1 { "" } else { "s" }
-            );
-            let error =
-                self.with_definition(self.error_at(Code::CallTypeMismatch, call, message), callee);
-            return self.report(error.help(format!(
-                "its signature is `{}`",
-                signature.display(self.db, name)
-            )));
+        match item.decl(self.db).ident() {
+            Some(ident) => error.note_in(
+                item,
+                ident.range,
+                format!("`{}` is defined here", ident.name),
+            ),
+            None => error,
         }
-        let mut is_exact = false;
-        match callee {
-            Callee::Intrinsic(Intrinsic::AtomicAdd) => {
-                return self.check_atomic_add(args[0], args[1]);
-            }
-            Callee::Intrinsic(Intrinsic::IntToFloat | Intrinsic::FloatToInt) => is_exact = true,
-            _ => {}
-        }
-        for (&arg, param) in args.iter().zip(&signature.params) {
-            let is_out = param.direction == Direction::Out;
-            let place = || format!("the parameter `{}` of `{name}`", param.name);
-            let accepted = if is_out || is_exact {
-                fits(self.result.ty(arg), &param.ty)
-            } else {
-                self.coerce(arg, &param.ty)
-            };
-            let error = if !accepted {
-                let error = self.mismatch(Code::CallTypeMismatch, arg, &param.ty, &place());
-                match (self.result.ty(arg).is_number(), is_out) {
-                    (true, true) => error.help("an `Out` argument is never converted: pass a variable of exactly that type"),
-                    (true, false) if is_exact => error.help(format!("it needs no conversion: leave out `{name}`")),
-                    _ => error,
-                }
-            } else if is_out && !self.is_writable(arg) {
-                let message = format!(
-                    "{} is `Out`, so it needs a variable, or a field or an element of one",
-                    place()
-                );
-                self.error_at(Code::CallTypeMismatch, arg, message)
-                    .help("declare a variable, and pass that")
-            } else {
-                continue;
-            };
-            let note = match signature.derivative {
-                Some(_) => format!("`{}` derives from this parameter", param.display(self.db)),
-                None => "the parameter is declared here".into(),
-            };
-            self.report(with_param(error, param, note));
-        }
-    }
-
-    fn is_writable(&self, arg: ExprId) -> bool {
-        self.body.place_root(arg).is_some()
-            || matches!(self.result.ty(arg), Ty::Array(_) | Ty::Error)
-    }
-
-    fn check_atomic_add(&mut self, target: ExprId, amount: ExprId) {
-        let ty = self.result.ty(target).clone();
-        if !ty.is_number() && ty != Ty::Error {
-            self.report(self.mismatch_with_number(
-                Code::CallTypeMismatch,
-                target,
-                "`atomic_add` adds to an `int` or a `float`",
-            ));
-        } else if !self.is_writable(target) {
-            let message = "`atomic_add` adds to a variable, or to a field or an element of one";
-            self.report(self.error_at(Code::CallTypeMismatch, target, message));
-        }
-        if self.result.ty(amount).is_number() {
-            self.coerce(amount, &ty);
-        } else if ![&ty, &Ty::Error].contains(&self.result.ty(amount)) {
-            self.report(self.mismatch_with_number(
-                Code::CallTypeMismatch,
-                amount,
-                "`atomic_add` adds a number",
-            ));
-        }
-    }
-}
-
-fn with_param(error: Diagnostic, param: &Param, note: String) -> Diagnostic {
-    match param.origin {
-        Some((item, range)) => error.note_in(item, range, note),
-        None => error,
     }
 }

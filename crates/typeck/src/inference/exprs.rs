@@ -1,336 +1,214 @@
-//! Expressions other than calls.
+//! The walk over expressions, and the values that are written in brackets.
 
-use ladera_hir::{
-    BinaryOp, Code, Decl, Definition, Diagnostic, Expr, ExprId, Help, Ident, LocalKind, Namespace,
-    TextRange, UnaryOp, is_defined_twice, lookup,
-};
+use ladera_hir::{Code, Expr, ExprId, Kind};
 
-use super::{Context, Conversion, Fact};
-use crate::{Intrinsic, Struct, Ty};
+use super::{Context, Meaning};
+use crate::footprint::check_nesting;
+use crate::{Size, Ty, holds_function};
 
-const UNKNOWN: (Ty, Fact) = (Ty::Error, Fact::None);
-/// How many variables a suggestion is chosen from.
-pub(super) const MAX_SUGGESTED_LOCALS: usize = 2000;
-const MAX_LISTED_FIELDS: usize = 12;
+/// What the expression around one does with it.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Usage {
+    Value,
+    Called,
+    Indexed,
+    Member,
+}
 
 impl Context<'_> {
-    pub(super) fn expr(&mut self, expr: ExprId) {
+    pub(super) fn expr(&mut self, expr: ExprId) -> Ty {
         let outer = self.spines.len();
         self.spines.extend(self.body.spine(expr));
         while self.spines.len() > outer
             && let Some(step) = self.spines.pop()
         {
-            let (ty, fact) = self.step(step);
-            let typed = &mut self.result.exprs[step.index()];
-            (typed.ty, typed.fact) = (ty, fact);
+            let usage = match self.spines[outer..]
+                .last()
+                .map(|&parent| &self.body[parent])
+            {
+                Some(Expr::Call { .. }) => Usage::Called,
+                Some(Expr::Index { .. }) => Usage::Indexed,
+                Some(Expr::Field { .. }) => Usage::Member,
+                _ => Usage::Value,
+            };
+            let ty = self.step(step, usage);
+            self.set(step, ty);
+        }
+        self.type_of(expr)
+    }
+
+    pub(super) fn set(&mut self, expr: ExprId, ty: Ty) {
+        let too_big = self
+            .is_full
+            .then(|| check_nesting(&ty, self.body.expr_range(expr)))
+            .flatten();
+        self.result.exprs[expr.index()].ty = too_big.map_or(ty, |too_big| self.fail(too_big));
+    }
+
+    pub(super) fn mean(&mut self, expr: ExprId, meaning: Meaning) {
+        self.result.exprs[expr.index()].meaning = meaning;
+    }
+
+    pub(super) fn expr_allowing_out_calls(&mut self, expr: ExprId) -> Ty {
+        let before = std::mem::replace(&mut self.allows_out_calls, true);
+        let ty = self.expr(expr);
+        self.allows_out_calls = before;
+        ty
+    }
+
+    /// Infers an expression that must give something to keep.
+    pub(super) fn kept(&mut self, expr: ExprId) -> Ty {
+        match self.expr(expr) {
+            Ty::Void => {
+                self.fail(self.error_at(Code::AssignTypeMismatch, expr, "this call gives no value"))
+            }
+            ty => ty,
         }
     }
 
-    pub(super) fn expr_allowing_out_calls(&mut self, expr: ExprId) {
-        let before = std::mem::replace(&mut self.allows_out_calls, true);
-        self.expr(expr);
-        self.allows_out_calls = before;
+    /// Like [`Context::kept`], for a part of `holder`.
+    pub(super) fn part_of(&mut self, expr: ExprId, holder: &str) -> Ty {
+        match self.kept(expr) {
+            Ty::List(_) => self.fail(self.error_at(
+                Code::InvalidType,
+                expr,
+                format!("{holder} cannot hold a list"),
+            )),
+            ty => ty,
+        }
     }
 
     pub(super) fn refused_parts(&mut self, parts: &[ExprId]) {
-        let before = std::mem::replace(&mut self.inside_refused, true);
-        parts
-            .iter()
-            .for_each(|&part| self.expr_allowing_out_calls(part));
-        self.inside_refused = before;
+        let before = self.result.diagnostics.len();
+        self.extended(|this| parts.iter().for_each(|&part| _ = this.expr(part)));
+        self.keep_wrong_names(before);
     }
 
     /// Infers an expression whose first operand is done.
-    fn step(&mut self, id: ExprId) -> (Ty, Fact) {
-        match self.body[id] {
-            Expr::Int(value) => (Ty::Int, Fact::Constant(value)),
-            Expr::Float(_) => (Ty::Float, Fact::None),
-            Expr::Local(local) => (self.result.local_ty(local).clone(), Fact::None),
-            Expr::Unary { op, operand } => self.unary(op, operand),
-            Expr::Binary { op, lhs, rhs } => self.binary(op, lhs, rhs),
-            Expr::Field { base, ref field } => self.field(base, field),
-            Expr::Index { base, index } => (self.index(base, index), Fact::None),
+    fn step(&mut self, id: ExprId, usage: Usage) -> Ty {
+        match &self.body[id] {
+            &Expr::Int(value) => {
+                self.mean(id, Meaning::Constant(value));
+                Ty::Int
+            }
+            Expr::Float(_) if self.is_full => self.table.fresh(Kind::Real),
+            Expr::Float(_) => Ty::Float,
+            Expr::Bool(_) => Ty::Bool,
+            Expr::Text(_) => {
+                let message = "a string can only be printed, or be the message of an `assert`";
+                self.fail(self.error_at(Code::UnsupportedSyntax, id, message))
+            }
+            &Expr::Local(local) => self.variable(id, local, usage),
+            Expr::Name(ident) => self.name(id, ident, usage),
+            &Expr::Unary { op, operand } => self.unary(id, op, operand),
+            &Expr::Binary { op, lhs, rhs } => {
+                self.expr(rhs);
+                self.binary(super::Site::Expr(id), op, lhs, rhs)
+            }
+            Expr::Compare { operands, .. } => {
+                operands.iter().for_each(|&operand| _ = self.expr(operand));
+                self.chain(operands)
+            }
+            Expr::Conditional { conditions, values } => {
+                conditions
+                    .iter()
+                    .for_each(|&condition| self.condition(condition));
+                let ty = self.common_type(values, "a conditional expression");
+                self.check_room(id, &ty);
+                ty
+            }
+            Expr::Field { base, field } => self.field(id, *base, field, usage),
+            &Expr::Index { base, index } => self.index(id, base, index),
             Expr::Call {
-                ref callee,
-                ref args,
-            } => self.call(id, callee, args),
-            Expr::Undeclared(ref name) => {
-                let error = self.undeclared(name, self.body.expr_range(id));
-                self.result.diagnostics.extend(error);
-                UNKNOWN
+                callee,
+                args,
+                keywords,
+            } => self.call(id, *callee, args, keywords),
+            Expr::Tuple(parts) if parts.is_empty() => {
+                self.fail(self.error_at(Code::InvalidType, id, "a tuple has at least one part"))
             }
-            Expr::Other(ref parts) => {
+            Expr::Tuple(parts) => {
+                let parts: Vec<Ty> = parts
+                    .iter()
+                    .map(|&part| self.part_of(part, "a tuple"))
+                    .collect();
+                if parts.contains(&Ty::Error) {
+                    Ty::Error
+                } else {
+                    Ty::Tuple(parts.into())
+                }
+            }
+            Expr::List(elements) if elements.is_empty() => {
+                Ty::array(self.hole_at(id), Size::Fixed(0))
+            }
+            Expr::List(elements) => Ty::array(
+                self.common_type(elements, "an array"),
+                Size::Fixed(elements.len() as i32),
+            ),
+            Expr::Comprehension { .. } => self.comprehension(id),
+            &Expr::Function(nested) => self.nested(nested, None),
+            Expr::Other(parts) => {
                 self.refused_parts(parts);
-                UNKNOWN
+                Ty::Error
             }
+            Expr::Slice { .. } | Expr::Each(_) => Ty::Error,
         }
     }
 
-    /// The error for a name that is no variable, unless another error accounts for it.
-    pub(super) fn undeclared(&self, name: &str, range: TextRange) -> Option<Diagnostic> {
-        let error = Diagnostic::new(
-            Code::UndeclaredVariable,
-            range,
-            format!("there is no variable `{name}`"),
-        );
-        let locals = || {
-            self.body
-                .locals()
-                .take(MAX_SUGGESTED_LOCALS)
-                .map(|(_, local)| local)
-        };
-        let mut declared = locals().filter(|local| matches!(local.kind, LocalKind::Declared(_)));
-        if let Some(later) = declared.find(|local| local.ident.name == name) {
-            let error = Diagnostic {
-                message: format!("`{name}` is used before its declaration"),
-                ..error
-            };
-            return Some(
-                error
-                    .note(later.ident.range, "declared here")
-                    .help("move the declaration above this line"),
+    fn hole_at(&mut self, expr: ExprId) -> Ty {
+        crate::resolve::Resolve::hole(self, Kind::Type, self.body.expr_range(expr))
+    }
+
+    /// The type that all of `values` widen to, as alternatives in `holder`.
+    pub(super) fn common_type(&mut self, values: &[ExprId], holder: &str) -> Ty {
+        let types: Vec<Ty> = values
+            .iter()
+            .map(|&value| self.part_of(value, holder))
+            .collect();
+        if types.iter().any(Ty::is_unknown) {
+            return Ty::Error;
+        }
+        let common = types[1..].iter().fold(types[0].clone(), |common, ty| {
+            self.table.widest(&common, ty)
+        });
+        let common = self.table.resolve(&common);
+        if holds_function(self.db, &common) {
+            let message = format!(
+                "{holder} cannot hold a function, because each call is resolved at compile time"
+            );
+            let help = "branch inside one function instead: `lambda x: f(x) if c else g(x)`";
+            return self.fail(
+                self.error_at(Code::FunctionValue, values[0], message)
+                    .help(help),
             );
         }
-        if let Some(intrinsic) = Intrinsic::named(name).filter(|_| !self.inside_refused) {
-            return Some(
-                error.help(match intrinsic {
-                    Intrinsic::ThreadId => Help::new("it is a function: write `thread_id()`")
-                        .replace(range, "thread_id()"),
-                    _ => format!("`{name}` is a function, which can only be called: `{name}(...)`")
-                        .into(),
-                }),
+        for &value in values {
+            if let Err(clash) = self.coerce(value, &common) {
+                let error = self.mismatch(
+                    Code::AssignTypeMismatch,
+                    value,
+                    &common,
+                    "the first value",
+                    clash,
+                );
+                return self
+                    .fail(error.note(self.body.expr_range(values[0]), "this is the first value"));
+            }
+        }
+        common
+    }
+
+    /// Reports a value that needs its memory before it is computed, if its type cannot say how much.
+    pub(super) fn check_room(&mut self, expr: ExprId, ty: &Ty) {
+        let ty = self.table.resolve(ty);
+        if ty.has_size(Size::is_dynamic) || crate::holds_unsized_array(self.db, &ty) {
+            let message = format!(
+                "the size of this {} is known only once it is computed",
+                self.describe(&ty)
             );
+            let help =
+                "put the length in a variable that is assigned once, and use that: `a[i:i + n]`";
+            self.report(self.error_at(Code::UnknownSize, expr, message).help(help));
         }
-        let visible = locals().filter(|local| local.ident.range.end() < range.start());
-        let visible = visible.map(|local| local.ident.name.as_str());
-        if let Some(meant) = Help::spelling(range, name, visible) {
-            return Some(error.help(meant));
-        }
-        match lookup(self.db, self.file, Namespace::Functions, name.into()) {
-            Some(Definition::Unknown) => None,
-            Some(Definition::Item(_)) if self.inside_refused => None,
-            Some(Definition::Item(_)) => Some(error.help(format!(
-                "`{name}` is a function, which can only be called: `{name}(...)`"
-            ))),
-            None => Some(error),
-        }
-    }
-
-    /// The error for `expr`, which breaks a `rule` that asks for a number.
-    pub(super) fn mismatch_with_number(&self, code: Code, expr: ExprId, rule: &str) -> Diagnostic {
-        let ty = self.result.ty(expr);
-        let verb = if *ty == Ty::Void {
-            "this call gives"
-        } else {
-            "this is"
-        };
-        let error = self.error_at(
-            code,
-            expr,
-            format!("{rule}, but {verb} {}", self.describe(ty)),
-        );
-        self.with_declaration(error, expr)
-            .maybe_help(self.bridge(expr, &Ty::Float))
-    }
-
-    fn unary(&mut self, op: UnaryOp, operand: ExprId) -> (Ty, Fact) {
-        let ty = self.result.ty(operand).clone();
-        if !ty.is_number() {
-            if ty != Ty::Error && op == UnaryOp::Neg {
-                self.report(self.mismatch_with_number(
-                    Code::BinaryOpTypeMismatch,
-                    operand,
-                    "only a number can be negated",
-                ));
-            }
-            return UNKNOWN;
-        }
-        let fact = match self.result.constant(operand) {
-            Some(value) if op == UnaryOp::Neg => Fact::Constant(value.wrapping_neg()),
-            _ if ty == Ty::Float && (op == UnaryOp::Not || self.result.is_whole(operand)) => {
-                Fact::Truth
-            }
-            _ => Fact::None,
-        };
-        (ty, fact)
-    }
-
-    fn binary(&mut self, op: BinaryOp, lhs: ExprId, rhs: ExprId) -> (Ty, Fact) {
-        self.expr(rhs);
-        match (self.result.ty(lhs), self.result.ty(rhs)) {
-            (Ty::Int, Ty::Int) => {
-                let operands = self.result.constant(lhs).zip(self.result.constant(rhs));
-                return (
-                    Ty::Int,
-                    operands
-                        .and_then(|(a, b)| fold(op, a, b))
-                        .map_or(Fact::None, Fact::Constant),
-                );
-            }
-            (Ty::Float, Ty::Float) => {}
-            (Ty::Int, Ty::Float) => self.convert(lhs, Conversion::IntToFloat),
-            (Ty::Float, Ty::Int) => self.convert(rhs, Conversion::IntToFloat),
-            (Ty::Error, _) | (_, Ty::Error) => return UNKNOWN,
-            (left, right) => {
-                let culprit = if left.is_number() { rhs } else { lhs };
-                let (left, right) = (self.describe(left), self.describe(right));
-                let message = format!(
-                    "operators work only on numbers, but this one is given {left} and {right}"
-                );
-                let help =
-                    self.bridge(culprit, &Ty::Float)
-                        .or_else(|| match self.result.ty(culprit) {
-                            Ty::Struct(_) => Some("apply it to each field".into()),
-                            _ => None,
-                        });
-                let error = self
-                    .error_at(Code::BinaryOpTypeMismatch, culprit, message)
-                    .maybe_help(help);
-                self.report(self.with_declaration(error, culprit));
-                return UNKNOWN;
-            }
-        }
-        let keeps_whole =
-            op != BinaryOp::Div && self.result.is_whole(lhs) && self.result.is_whole(rhs);
-        (
-            Ty::Float,
-            if op.is_test() || keeps_whole {
-                Fact::Truth
-            } else {
-                Fact::None
-            },
-        )
-    }
-
-    fn field(&mut self, base: ExprId, field: &Ident) -> (Ty, Fact) {
-        let error = match *self.result.ty(base) {
-            Ty::Error => None,
-            Ty::Struct(owner) => match owner.field(self.db, &field.name) {
-                Some((number, ty)) => return (ty, Fact::Field(number as u32)),
-                None => self.no_such_field(owner, field),
-            },
-            ref other => {
-                let help = match (other, field.name.as_str()) {
-                    (Ty::Array(array), _) if matches!(array.element, Ty::Struct(_)) => {
-                        let end = TextRange::empty(self.body.expr_range(base).end());
-                        Some(Help::new("pick one element first").replace(end, "[0]"))
-                    }
-                    (Ty::Array(_), "length" | "len" | "size" | "shape") => {
-                        Some("pass the length as an `In[int]` parameter".into())
-                    }
-                    (Ty::Float, "val" | "dval") => {
-                        Some("only a `Diff[float]` has `.val` and `.dval`".into())
-                    }
-                    (Ty::Int, "val" | "dval") => {
-                        Some("an int has no tangent: `Diff[int]` is just `int`".into())
-                    }
-                    _ => None,
-                };
-                let message = format!(
-                    "only a struct has fields, but `.{}` is taken of {}",
-                    field.name,
-                    self.describe(other)
-                );
-                let error = Diagnostic::new(Code::StructAccessTypeMismatch, field.range, message);
-                Some(self.with_declaration(error, base).maybe_help(help))
-            }
-        };
-        self.result.diagnostics.extend(error);
-        UNKNOWN
-    }
-
-    fn no_such_field(&self, owner: Struct, field: &Ident) -> Option<Diagnostic> {
-        let message = format!(
-            "`{}` has no field `{}`",
-            Ty::Struct(owner).display(self.db),
-            field.name
-        );
-        let mut error = Diagnostic::new(Code::StructMemberNotFound, field.range, message);
-        let mut names = vec!["val", "dval"];
-        if let Some(class) = owner.class
-            && let Decl::Class(decl) = class.decl(self.db)
-        {
-            let name = decl.ident.name.clone();
-            if !decl.is_complete || is_defined_twice(self.db, self.file, Namespace::Classes, name) {
-                return None;
-            }
-            error = error.note_in(
-                class,
-                decl.ident.range,
-                format!("`{}` is defined here", decl.ident.name),
-            );
-            names = decl
-                .fields
-                .iter()
-                .take(MAX_SUGGESTED_LOCALS)
-                .map(|field| field.ident.name.as_str())
-                .collect();
-        }
-        let help = match Help::spelling(field.range, &field.name, names.iter().copied()) {
-            Some(meant) => Some(meant),
-            None => (1..=MAX_LISTED_FIELDS)
-                .contains(&names.len())
-                .then(|| format!("it has `{}`", names.join("`, `")).into()),
-        };
-        Some(error.maybe_help(help))
-    }
-
-    fn index(&mut self, base: ExprId, index: ExprId) -> Ty {
-        self.expr(index);
-        match self.result.ty(index) {
-            Ty::Int | Ty::Error => {}
-            Ty::Float if self.result.is_whole(index) => {
-                self.convert(index, Conversion::TruthToIndex)
-            }
-            other => {
-                let convert = Help::new("drop its fraction").wrap(
-                    self.body.expr_range(index),
-                    "float2int(",
-                    ")",
-                );
-                let error = self.mismatch_with_number(
-                    Code::ArrayAccessTypeMismatch,
-                    index,
-                    "an index must be an `int`",
-                );
-                self.report(error.maybe_help((*other == Ty::Float).then_some(convert)));
-            }
-        }
-        let array = match self.result.ty(base) {
-            Ty::Array(array) => array.clone(),
-            Ty::Error => return Ty::Error,
-            other => {
-                let message = format!(
-                    "only an array can be indexed, but this is {}",
-                    self.describe(other)
-                );
-                self.report(self.with_declaration(
-                    self.error_at(Code::ArrayAccessTypeMismatch, base, message),
-                    base,
-                ));
-                return Ty::Error;
-            }
-        };
-        if let (Some(value), Some(length)) = (self.result.constant(index), array.length)
-            && !u32::try_from(value).is_ok_and(|value| value < length)
-        {
-            let message = format!("the index {value} is outside an array of length {length}");
-            let error = self.error_at(Code::IndexOutOfRange, index, message);
-            self.report(
-                self.with_declaration(error, base)
-                    .help(format!("its indices run from 0 to {}", length - 1)),
-            );
-        }
-        array.element.clone()
-    }
-}
-
-pub(crate) fn fold(op: BinaryOp, a: i32, b: i32) -> Option<i32> {
-    match op {
-        BinaryOp::Add => Some(a.wrapping_add(b)),
-        BinaryOp::Sub => Some(a.wrapping_sub(b)),
-        BinaryOp::Mul => Some(a.wrapping_mul(b)),
-        BinaryOp::Div => a.checked_div(b),
-        _ => None,
     }
 }

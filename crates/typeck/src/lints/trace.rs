@@ -8,8 +8,8 @@ mod memory;
 use std::rc::Rc;
 
 use ladera_hir::{
-    Arm, BinaryOp, Body, Db, Diagnostic, Direction, Expr, ExprId, Item, MAX_TRACED_CALLS, Stmt,
-    StmtId, TextRange,
+    Arm, BinaryOp, Body, Db, Diagnostic, Dialect, Direction, Expr, ExprId, Item, MAX_TRACED_CALLS,
+    Stmt, StmtId, TextRange,
 };
 
 pub(super) use memory::Start;
@@ -136,7 +136,7 @@ pub(super) fn trace(db: &dyn Db, item: Item, pure_calls: PureCalls) -> Option<Fi
     };
     let places = params.iter().enumerate().map(|(number, param)| {
         tracer.allocate(match param.direction {
-            Direction::In => Value {
+            Direction::In | Direction::InOut => Value {
                 is_active: true,
                 ..Value::literal(None)
             },
@@ -251,7 +251,7 @@ impl Tracer<'_> {
                 ref body,
                 ..
             } => self.repeat(frame, condition, body)?,
-            Stmt::Other { .. } => return None,
+            _ => return None,
         }
         Some(())
     }
@@ -336,7 +336,8 @@ impl Tracer<'_> {
                 }
                 | Stmt::Call(expr)
                 | Stmt::Return(Some(expr)) => exprs.push(expr),
-                Stmt::Return(None) | Stmt::Other { .. } => {}
+                Stmt::Return(None) => {}
+                _ => return None,
             }
         }
         while let Some(expr) = exprs.pop() {
@@ -348,9 +349,13 @@ impl Tracer<'_> {
                 }
                 Expr::Call { ref args, .. } => {
                     exprs.extend(args);
-                    let passed = args
-                        .iter()
-                        .zip(&frame.types.callee(expr)?.signature(self.db).params);
+                    let passed = args.iter().zip(
+                        &frame
+                            .types
+                            .callee(expr)?
+                            .signature(self.db, Dialect::Classic)
+                            .params,
+                    );
                     let passed = passed.filter(|(_, param)| !param.is_by_value());
                     written.extend(passed.filter_map(|(&arg, _)| body.place_root(arg)));
                 }
@@ -434,6 +439,7 @@ impl Tracer<'_> {
             Expr::Call { ref args, .. } => match frame.types.callee(expr)? {
                 Callee::Intrinsic(intrinsic) => self.intrinsic(frame, intrinsic, args),
                 Callee::Function(callee) => self.call(frame, expr, callee, args),
+                Callee::Class(_) => None,
             },
             _ => {
                 let place = self.place(frame, expr)?;

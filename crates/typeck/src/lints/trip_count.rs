@@ -1,8 +1,6 @@
 //! Loops that count from one constant to another in more steps than their `max_iter`.
 
-use ladera_hir::{
-    BinaryOp, Body, Code, Db, Diagnostic, Expr, ExprId, LocalId, Stmt, StmtId, TextSize,
-};
+use ladera_hir::{BinaryOp, Body, Code, Diagnostic, Expr, ExprId, LocalId, Stmt, StmtId, TextSize};
 use rustc_hash::FxHashMap;
 
 use crate::{Inference, Ty};
@@ -35,16 +33,11 @@ struct Loops<'a> {
     loops: Vec<(StmtId, BlockId)>,
 }
 
-pub(super) fn check(
-    db: &dyn Db,
-    body: &Body,
-    types: &Inference,
-    diagnostics: &mut Vec<Diagnostic>,
-) {
-    for (stmt, trips) in trip_counts(db, body, types) {
+pub(super) fn check(body: &Body, types: &Inference, diagnostics: &mut Vec<Diagnostic>) {
+    for (stmt, trips) in trip_counts(body, types) {
         if let Stmt::While {
             condition,
-            max_iter,
+            max_iter: Some(max_iter),
             ..
         } = body[stmt]
             && trips > max_iter.into()
@@ -60,7 +53,7 @@ pub(super) fn check(
 }
 
 /// The loops whose number of trips is known, each with that number.
-pub(crate) fn trip_counts(db: &dyn Db, body: &Body, types: &Inference) -> Vec<(StmtId, u64)> {
+pub(crate) fn trip_counts(body: &Body, types: &Inference) -> Vec<(StmtId, u64)> {
     if !body
         .stmts()
         .any(|(_, stmt)| matches!(stmt, Stmt::While { .. }))
@@ -75,7 +68,7 @@ pub(crate) fn trip_counts(db: &dyn Db, body: &Body, types: &Inference) -> Vec<(S
         loops: Vec::new(),
     };
     loops.collect(body.top());
-    for arg in super::out_arguments(db, body, types) {
+    for &(arg, _) in types.written_arguments() {
         if let Expr::Local(local) = body[arg] {
             loops.record(
                 local,
@@ -119,12 +112,19 @@ impl Loops<'_> {
                         write(value.map_or(Value::Constant(0), |value| self.value(local, value))),
                     );
                 }
-                Stmt::Assign { target, value } => {
-                    if let Expr::Local(local) = self.body[target] {
-                        self.record(local, write(self.value(local, value)));
+                Stmt::Assign { target, value } if let Expr::Local(local) = self.body[target] => {
+                    self.record(local, write(self.value(local, value)));
+                }
+                Stmt::Assign { target, .. }
+                | Stmt::Update { target, .. }
+                | Stmt::For { target, .. } => {
+                    for place in self.body.targets(target) {
+                        if let Expr::Local(local) = self.body[place] {
+                            self.record(local, write(Value::Unknown));
+                        }
                     }
                 }
-                Stmt::Return(_) => self.returns.push(range.start()),
+                Stmt::Return(_) | Stmt::Break | Stmt::Continue => self.returns.push(range.start()),
                 Stmt::While { .. } => self.loops.push((id, block)),
                 _ => {}
             }

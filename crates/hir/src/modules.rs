@@ -1,0 +1,183 @@
+//! Imports, the standard library, and what a name means at the top level of a file.
+//!
+//! Nothing here reads the disk. Whoever owns the database finds a file's [`File::imported_modules`],
+//! and says what they are with [`File::link`].
+
+use std::collections::BTreeMap;
+
+use salsa::Setter;
+
+use crate::{
+    Db, Decl, Definition, Dialect, File, Import, Item, Name, Namespace, lookup, names_from,
+};
+
+/// The name and text of each module of the standard library.
+pub const LIBRARY: &[(&str, &str)] = &[(PRELUDE, include_str!("../../../std/prelude.loma"))];
+const PRELUDE: &str = "prelude";
+
+/// What an imported module turned out to be. One that was not found has no link.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Link {
+    File(File),
+    /// It leads back to its importer, through the modules with these names.
+    Cycle(Vec<Name>),
+    /// It exists, and cannot be used for this reason.
+    Unreadable(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    Item(Item),
+    Module(File),
+    /// An error, reported elsewhere, hides what it is.
+    Unknown,
+}
+
+#[salsa::input(singleton)]
+pub(crate) struct World {
+    /// The modules of the standard library that are loaded.
+    library: BTreeMap<Name, File>,
+    /// How often a file of the full dialect has changed.
+    #[returns(copy)]
+    edits: u64,
+}
+
+fn world(db: &dyn Db) -> World {
+    World::try_get(db).unwrap_or_else(|| World::new(db, BTreeMap::new(), 0))
+}
+
+/// A module of the standard library, which is parsed when it is first asked for.
+pub fn library_file(db: &mut dyn Db, name: &str) -> Option<File> {
+    if let Some(&loaded) = world(db).library(db).get(name) {
+        return Some(loaded);
+    }
+    let (_, text) = LIBRARY.iter().find(|(known, _)| *known == name)?;
+    let file = File::create(db, &format!("std/{name}.loma"), text, Dialect::Full, true);
+    let mut library = world(db).library(db).clone();
+    library.insert(name.into(), file);
+    world(db).set_library(db).to(library);
+    Some(file)
+}
+
+impl File {
+    /// Sorted, without repeats.
+    pub fn imported_modules(self, db: &dyn Db) -> Vec<Name> {
+        let items = names_from(db, self, Namespace::Imports, "").map(|(_, item)| item.decl(db));
+        let imports = items.flat_map(|decl| match decl {
+            Decl::Import(imports) => &imports[..],
+            _ => &[],
+        });
+        let mut names: Vec<Name> = imports.map(|import| import.module.name.clone()).collect();
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+
+    /// Says what the imported modules are. Links to files must form no cycle.
+    pub fn link(self, db: &mut dyn Db, modules: BTreeMap<Name, Link>) {
+        if *self.modules(db) != modules {
+            self.set_modules(db).to(modules);
+            let (world, edits) = (world(db), world(db).edits(db));
+            world.set_edits(db).to(edits + 1);
+        }
+    }
+
+    pub fn link_of<'db>(self, db: &'db dyn Db, module: &str) -> Option<&'db Link> {
+        self.modules(db).get(module)
+    }
+
+    /// The files that it imports directly, each with its module's name.
+    pub fn imported_files(self, db: &dyn Db) -> impl Iterator<Item = (&Name, File)> {
+        self.modules(db)
+            .iter()
+            .filter_map(|(name, link)| match link {
+                Link::File(file) => Some((name, *file)),
+                _ => None,
+            })
+    }
+
+    /// The prelude, for a file of the full dialect.
+    pub fn prelude(self, db: &dyn Db) -> Option<File> {
+        let world = (self.dialect(db) == Dialect::Full).then(|| world(db))?;
+        world.library(db).get(PRELUDE).copied()
+    }
+
+    pub(crate) fn count_edit(self, db: &mut dyn Db) {
+        if self.dialect(db) == Dialect::Full && !self.is_library(db) {
+            library_file(db, PRELUDE);
+            let (world, all, own) = (world(db), world(db).edits(db), self.edits(db));
+            world.set_edits(db).to(all + 1);
+            self.set_edits(db).to(own + 1);
+        }
+    }
+
+    /// A number that changes whenever an imported file may have.
+    pub(crate) fn foreign_edits(self, db: &dyn Db) -> u64 {
+        match self.modules(db).is_empty() {
+            true => 0,
+            false => world(db).edits(db) - self.edits(db),
+        }
+    }
+}
+
+/// What `name` means in `file`: its own definition, an import, or else a public name of the prelude.
+pub fn resolve_name(db: &dyn Db, file: File, namespace: Namespace, name: &str) -> Option<Target> {
+    resolve_member(db, file, namespace, name).or_else(|| {
+        let prelude = file
+            .prelude(db)
+            .filter(|_| file.is_library(db) || !name.starts_with('_'))?;
+        resolve_member(db, prelude, namespace, name)
+    })
+}
+
+/// What `module.name` means. An imported module is found in either namespace.
+pub fn resolve_member(
+    db: &dyn Db,
+    mut module: File,
+    namespace: Namespace,
+    name: &str,
+) -> Option<Target> {
+    let (mut name, mut is_imported) = (Name::new(name), false);
+    loop {
+        match lookup(db, module, namespace, name.clone()) {
+            Some(Definition::Item(item)) => return Some(Target::Item(item)),
+            Some(Definition::Unknown) => return Some(Target::Unknown),
+            None if module.dialect(db) == Dialect::Classic => return None,
+            None => {}
+        }
+        let Some(Definition::Item(item)) = lookup(db, module, Namespace::Imports, name.clone())
+        else {
+            // An import of nothing has its own error.
+            let is_missing = || !defines(db, module, &name);
+            return (is_imported && is_missing()).then_some(Target::Unknown);
+        };
+        let Decl::Import(imports) = item.decl(db) else {
+            return None;
+        };
+        let import = imports.iter().find(|import| import.ident.name == name)?;
+        match (module.link_of(db, &import.module.name), &import.member) {
+            (Some(&Link::File(file)), None) => return Some(Target::Module(file)),
+            (Some(&Link::File(file)), Some(member)) => {
+                (module, name, is_imported) = (file, member.name.clone(), true)
+            }
+            _ => return Some(Target::Unknown),
+        }
+    }
+}
+
+fn defines(db: &dyn Db, module: File, name: &Name) -> bool {
+    [Namespace::Functions, Namespace::Classes]
+        .into_iter()
+        .any(|namespace| lookup(db, module, namespace, name.clone()).is_some())
+}
+
+/// What one of the imports of `file` brings in; `None` if its module has no such member.
+pub fn resolve_import(db: &dyn Db, file: File, import: &Import) -> Option<Target> {
+    match (file.link_of(db, &import.module.name), &import.member) {
+        (Some(&Link::File(module)), None) => Some(Target::Module(module)),
+        (Some(&Link::File(module)), Some(member)) => [Namespace::Functions, Namespace::Classes]
+            .into_iter()
+            .find_map(|namespace| resolve_member(db, module, namespace, &member.name)),
+        _ => Some(Target::Unknown),
+    }
+}
