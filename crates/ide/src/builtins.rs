@@ -69,6 +69,7 @@ pub(crate) fn intrinsic_docs(intrinsic: Intrinsic) -> &'static str {
             "Adds `amount` to `target`, an int or a float, even while other work items add to it."
         }
         Intrinsic::MakeDual => "The `Diff[float]` with the value `val` and the tangent `dval`.",
+        _ => "",
     }
 }
 

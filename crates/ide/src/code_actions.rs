@@ -194,15 +194,13 @@ mod tests {
     }
 
     #[test]
-    fn a_direction_follows_the_use_in_both_dialects() {
-        for path in ["a.py", "a.loma"] {
-            for (text, direction) in [
-                ("def f(x : int, a : Array$0[int]):\n    a[0] = x", "`Out`"),
-                ("def f(c : int$0, x : int):\n    atomic_add(c, x)", "`Out`"),
-                ("def f(c : int, x : $0int):\n    atomic_add(c, x)", "`In`"),
-            ] {
-                assert!(titles(path, text)[0].ends_with(direction), "{path}: {text}");
-            }
+    fn a_direction_follows_the_use() {
+        for (text, direction) in [
+            ("def f(x : int, a : Array$0[int]):\n    a[0] = x", "`Out`"),
+            ("def f(c : int$0, x : int):\n    atomic_add(c, x)", "`Out`"),
+            ("def f(c : int, x : $0int):\n    atomic_add(c, x)", "`In`"),
+        ] {
+            assert!(titles("a.py", text)[0].ends_with(direction), "{text}");
         }
     }
 

@@ -179,7 +179,7 @@ impl Completer<'_> {
         let completion = Completion {
             label: label.into(),
             kind,
-            detail: (*ty != Ty::Error).then(|| ty.display(self.words.db)),
+            detail: (*ty != Ty::Error).then(|| ty.display_in(self.words.db, self.words.dialect)),
             docs: Docs::default(),
             snippet: None,
         };
@@ -265,23 +265,29 @@ impl Completer<'_> {
     }
 
     fn functions(&mut self) {
-        let Words { db, item, .. } = *self.words;
+        let Words {
+            db, item, dialect, ..
+        } = *self.words;
         let (place, file) = (self.context.place, item.file(db));
         let is_call = place != Place::TransformOperand;
         let defined = self.definitions(Namespace::Functions).into_iter();
         let defined = defined.filter(|&(_, other)| other != item);
-        let intrinsics = Intrinsic::ALL.into_iter().filter(|&intrinsic| {
-            is_call && (intrinsic != Intrinsic::ThreadId || signature(db, item).is_simd)
-        });
+        let intrinsics = Intrinsic::all(dialect)
+            .iter()
+            .copied()
+            .filter(|&intrinsic| {
+                is_call && (intrinsic != Intrinsic::ThreadId || signature(db, item).is_simd)
+            });
         let callees = defined.map(|(_, other)| Callee::Function(other));
         for callee in callees.chain(intrinsics.map(Callee::Intrinsic)) {
-            let (name, signature) = (callee.name(db), callee.signature(db));
+            let (name, signature) = (callee.name(db), callee.signature(db, dialect));
             let is_hidden = signature.is_simd || find_callee(db, file, name) != Some(callee);
             if (is_call && is_hidden) || (place == Place::Operand && signature.result == Ty::Void) {
                 continue;
             }
             let kind = match callee {
                 Callee::Function(_) => CompletionKind::Function,
+                Callee::Class(_) => CompletionKind::Class,
                 Callee::Intrinsic(_) => CompletionKind::Intrinsic,
             };
             let needs_brackets = is_call && !self.has_brackets_already();
@@ -293,7 +299,7 @@ impl Completer<'_> {
                 } else {
                     "$1"
                 };
-                completion.detail = Some(signature.display(db, ""));
+                completion.detail = Some(signature.display(db, "", dialect));
                 completion.snippet = needs_brackets.then(|| format!("{name}({inside})"));
             }
         }

@@ -3,7 +3,7 @@
 
 use std::fmt::Write;
 
-use ladera_hir::{Db, Decl, ExprId, File, Item, TextRange, TextSize};
+use ladera_hir::{Db, Decl, Dialect, ExprId, File, Item, TextRange, TextSize};
 use ladera_typeck::{Callee, Conversion, Ty, infer, resolve_type, signature};
 
 use crate::docs::{Docs, docs};
@@ -37,22 +37,21 @@ pub fn hover(db: &dyn Db, file: File, offset: TextSize) -> Option<Hover> {
     let (expr, range) = around.min_by_key(|(_, range)| range.len())?;
     Some(Hover {
         range: range + start,
-        code: known(db, infer(db, item).ty(expr))?,
+        code: known(db, words.dialect, infer(db, item).ty(expr))?,
         docs: conversion(db, item, expr)
             .map(Docs::note)
             .unwrap_or_default(),
     })
 }
 
-fn known(db: &dyn Db, ty: &Ty) -> Option<String> {
-    (*ty != Ty::Error).then(|| ty.display(db))
+fn known(db: &dyn Db, dialect: Dialect, ty: &Ty) -> Option<String> {
+    (*ty != Ty::Error).then(|| ty.display_in(db, dialect))
 }
 
 fn conversion(db: &dyn Db, item: Item, expr: ExprId) -> Option<&'static str> {
     match infer(db, item).conversion(expr)? {
         Conversion::IntToFloat => Some("Converted to `float` here."),
         Conversion::FloatToInt => Some("Converted to `int` here, towards zero."),
-        Conversion::TruthToIndex => None,
     }
 }
 
@@ -61,27 +60,29 @@ fn name(words: &Words, index: usize) -> Option<Hover> {
     let (symbol, own_range) = (words.symbol(index)?, word.range - words.start);
     let (mut docs, mut ty) = (docs(db, symbol), words.type_of(index, symbol));
     let code = match symbol {
-        Symbol::Function(callee) => function(db, callee)?,
+        Symbol::Function(callee) => function(db, words.dialect, callee)?,
         Symbol::Local(..) | Symbol::Field(..) => {
             let body = item.body(db);
             let mut exprs = body.exprs().map(|(id, _)| id);
             let expr = exprs.find(|&id| body.expr_range(id).end() == own_range.end());
             let note = expr.and_then(|expr| conversion(db, item, expr));
             docs.notes.extend(note.map(String::from));
-            let (shown, params) = (known(db, &ty)?, &signature(db, item).params);
+            let (shown, params) = (known(db, words.dialect, &ty)?, &signature(db, item).params);
             match symbol {
-                Symbol::Local(_, id) if id.index() < params.len() => params[id.index()].display(db),
+                Symbol::Local(_, id) if id.index() < params.len() => {
+                    params[id.index()].display(db, words.dialect)
+                }
                 _ => format!("{} : {shown}", word.name()),
             }
         }
-        Symbol::Class(_) => definition(db, &ty)?,
+        Symbol::Class(_) => definition(db, words.dialect, &ty)?,
         Symbol::Builtin(builtin) => {
             let written = item.decl(db).types().chain(item.body(db).types());
-            let mut layers = written.flat_map(|written| written.layers());
+            let mut layers = written.flat_map(|written| written.parts());
             if let Some(layer) = layers.find(|layer| layer.range.start() == own_range.start()) {
-                ty = resolve_type(db, item.file(db), layer);
+                ty = resolve_type(db, item, layer);
             }
-            definition(db, &ty).unwrap_or_else(|| builtin.form.into())
+            definition(db, words.dialect, &ty).unwrap_or_else(|| builtin.form.into())
         }
     };
     let range = word.range;
@@ -89,19 +90,24 @@ fn name(words: &Words, index: usize) -> Option<Hover> {
 }
 
 /// A struct with its fields, or any other type.
-fn definition(db: &dyn Db, ty: &Ty) -> Option<String> {
+fn definition(db: &dyn Db, dialect: Dialect, ty: &Ty) -> Option<String> {
     let Ty::Struct(owner) = ty else {
-        return known(db, ty);
+        return known(db, dialect, ty);
     };
-    let mut code = format!("class {}:", ty.display(db));
+    let mut code = format!("class {}:", ty.display_in(db, dialect));
     for field in owner.fields(db) {
-        _ = write!(code, "\n    {} : {}", field.name, field.ty.display(db));
+        _ = write!(
+            code,
+            "\n    {} : {}",
+            field.name,
+            field.ty.display_in(db, dialect)
+        );
     }
     Some(code)
 }
 
-fn function(db: &dyn Db, callee: Callee) -> Option<String> {
-    let signature = callee.signature(db);
+fn function(db: &dyn Db, dialect: Dialect, callee: Callee) -> Option<String> {
+    let signature = callee.signature(db, dialect);
     // A derivative whose operand is in error has no signature.
     if let (Callee::Function(item), None) = (callee, signature.derivative)
         && !matches!(item.decl(db), Decl::Function(_))
@@ -116,7 +122,7 @@ fn function(db: &dyn Db, callee: Callee) -> Option<String> {
     let simd = if signature.is_simd { "@simd\n" } else { "" };
     Some(format!(
         "{mpi}{simd}def {}",
-        signature.display(db, callee.name(db))
+        signature.display(db, callee.name(db), dialect)
     ))
 }
 

@@ -35,7 +35,7 @@ pub fn inlay_hints(db: &dyn Db, file: File, range: TextRange) -> Vec<InlayHint> 
             hints.push(InlayHint {
                 offset: start + item.syntax(db).range().end(),
                 kind: InlayKind::DerivativeSignature,
-                label: signature(db, item).display(db, ""),
+                label: signature(db, item).display(db, "", file.dialect(db)),
                 tooltip: None,
             });
         }
@@ -51,14 +51,22 @@ fn parameter_names(db: &dyn Db, item: Item, hints: &mut Vec<InlayHint>) {
     let (body, types) = (item.body(db), infer(db, item));
     let calls_derivative = body.exprs().any(|(id, expr)| {
         matches!(expr, Expr::Call { .. })
-            && (types.callee(id)).is_some_and(|callee| callee.signature(db).derivative.is_some())
+            && (types.callee(id)).is_some_and(|callee| {
+                callee
+                    .signature(db, item.file(db).dialect(db))
+                    .derivative
+                    .is_some()
+            })
     });
     if !calls_derivative {
         return;
     }
     let words = Words::of(db, item);
     for opener in (0..words.list.len()).filter(|&index| words.kind(index) == LParen) {
-        let Some(signature) = words.callee(opener).map(|callee| callee.signature(db)) else {
+        let Some(signature) = words
+            .callee(opener)
+            .map(|callee| callee.signature(db, item.file(db).dialect(db)))
+        else {
             continue;
         };
         let ends = |index: usize| {
@@ -105,7 +113,7 @@ fn conversions(db: &dyn Db, item: Item, start: TextSize, hints: &mut Vec<InlayHi
                 "float2int(",
                 "This float is converted to an int, towards zero.",
             ),
-            Some(Conversion::TruthToIndex) | None => continue,
+            None => continue,
         };
         let converted = body.expr_range(expr);
         if !chunk.is_damaged(converted.start()) {

@@ -30,7 +30,7 @@ pub fn outline(db: &dyn Db, file: File) -> Vec<Outline> {
 }
 
 pub(crate) fn describe(db: &dyn Db, item: Item) -> Option<Outline> {
-    let start = item.start(db);
+    let (start, dialect) = (item.start(db), item.file(db).dialect(db));
     let entry = |symbol: Symbol, kind, detail| {
         let (_, ident) = symbol.declaration(db)?;
         Some(Outline {
@@ -47,16 +47,23 @@ pub(crate) fn describe(db: &dyn Db, item: Item) -> Option<Outline> {
         return entry(
             function,
             OutlineKind::Function,
-            signature(db, item).display(db, ""),
+            signature(db, item).display(db, "", dialect),
         );
     }
     let (class, order) = (Some(item), 0);
-    let fields = Struct { class, order }.fields(db).into_iter().enumerate();
+    let fields = Struct {
+        class,
+        order,
+        args: Default::default(),
+    }
+    .fields(db)
+    .into_iter()
+    .enumerate();
     let children = fields.filter_map(|(number, field)| {
         entry(
             Symbol::Field(class, number),
             OutlineKind::Field,
-            field.ty.display(db),
+            field.ty.display_in(db, dialect),
         )
     });
     Some(Outline {

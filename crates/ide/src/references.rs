@@ -87,7 +87,10 @@ fn is_write(words: &Words, index: usize) -> bool {
         }
     }
     let param = level.and_then(|opener| {
-        let params = &words.callee(opener)?.signature(words.db).params;
+        let params = &words
+            .callee(opener)?
+            .signature(words.db, words.dialect)
+            .params;
         params.get(words.commas(opener, index))
     });
     param.is_some_and(|param| param.direction == Direction::Out)

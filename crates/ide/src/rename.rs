@@ -69,7 +69,9 @@ pub fn rename(db: &dyn Db, file: File, offset: TextSize, new: &str) -> Result<Ve
 fn check_is_free(db: &dyn Db, file: File, symbol: Symbol, name: &str) -> Result<(), String> {
     let is_builtin = |role| Builtin::named(name, role).is_some();
     match symbol {
-        Symbol::Function(_) if Intrinsic::named(name).is_some() || is_builtin(Role::Function) => {
+        Symbol::Function(_)
+            if Intrinsic::named(name, file.dialect(db)).is_some() || is_builtin(Role::Function) =>
+        {
             return Err(format!("`{name}` is a built-in function"));
         }
         Symbol::Class(_) if is_builtin(Role::Type) || name == "InOut" => {

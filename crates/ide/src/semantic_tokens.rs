@@ -41,7 +41,9 @@ pub fn semantic_tokens(db: &dyn Db, file: File, chunk: usize) -> Vec<SemanticTok
                 Role::Unknown => continue,
                 Role::Local(local) => (false, params.get(local.index())),
                 _ if word.is_declaration => (false, None),
-                Role::Function if Intrinsic::named(word.text).is_some() => (true, None),
+                Role::Function if Intrinsic::named(word.text, file.dialect(db)).is_some() => {
+                    (true, None)
+                }
                 Role::Type if word.text.trim_start_matches("_d") == "float" => (true, None),
                 role => (Builtin::named(word.text, role).is_some(), None),
             };

@@ -25,15 +25,15 @@ pub fn signature_help(db: &dyn Db, file: File, offset: TextSize) -> Option<Signa
     let next = words.count_before(offset);
     let mut openers = std::iter::successors(words.enclosing(next), |&at| words.list[at].opener);
     let (opener, callee) = openers.find_map(|opener| Some((opener, words.callee(opener)?)))?;
-    let (signature, name) = (callee.signature(db), callee.name(db));
+    let (signature, name) = (callee.signature(db, words.dialect), callee.name(db));
     let mut meanings = parameter_meanings(db, signature).into_iter();
     let mut locals = match callee {
         Callee::Function(item) => Some(item.body(db).locals().map(move |(id, _)| (item, id))),
-        Callee::Intrinsic(_) => None,
+        Callee::Intrinsic(_) | Callee::Class(_) => None,
     };
     let mut start = name.len() + "(".len();
     let parameters = signature.params.iter().map(|param| {
-        let range = start..start + param.display(db).len();
+        let range = start..start + param.display(db, words.dialect).len();
         start = range.end + ", ".len();
         let local = locals.as_mut().and_then(Iterator::next);
         let written = local.map(|(item, id)| docs(db, Symbol::Local(item, id)));
@@ -48,7 +48,7 @@ pub fn signature_help(db: &dyn Db, file: File, offset: TextSize) -> Option<Signa
     });
     Some(SignatureHelp {
         parameters: parameters.collect(),
-        label: signature.display(db, name),
+        label: signature.display(db, name, words.dialect),
         docs: docs(db, Symbol::Function(callee)),
         active: words.commas(opener, next),
     })
@@ -72,7 +72,7 @@ pub(crate) fn parameter_meanings(db: &dyn Db, derived: &Signature) -> Vec<String
             (Mode::Forward, Direction::In, _) => meanings.push(format!(
                 "`{name}` in `.val`, and its tangent in `.dval`: the direction to differentiate along."
             )),
-            (Mode::Forward, Direction::Out, _) => meanings.push(format!(
+            (Mode::Forward, Direction::Out | Direction::InOut, _) => meanings.push(format!(
                 "Receives `{name}` in `.val`, and its derivative in `.dval`."
             )),
             (Mode::Reverse, Direction::In, true) => meanings.extend([
@@ -83,7 +83,7 @@ pub(crate) fn parameter_meanings(db: &dyn Db, derived: &Signature) -> Vec<String
                 value,
                 format!("The adjoint of `{name}`: the gradient by `{name}` is added to it, so start it at zero."),
             ]),
-            (Mode::Reverse, Direction::Out, _) => meanings.push(format!(
+            (Mode::Reverse, Direction::Out | Direction::InOut, _) => meanings.push(format!(
                 "The adjoint of the output `{name}`, not its value: its weight in the gradient. Pass 1 for the gradient of `{name}` itself."
             )),
         }

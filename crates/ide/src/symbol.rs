@@ -88,6 +88,7 @@ impl Words<'_> {
             (Role::Field, is_declaration) => {
                 let own = Struct {
                     class: Some(item),
+                    args: Default::default(),
                     order: 0,
                 };
                 let owner = if is_declaration {
@@ -105,7 +106,7 @@ impl Words<'_> {
     /// The struct that the field at `index` is taken of.
     pub(crate) fn owner(&self, index: usize) -> Option<Struct> {
         match self.type_before(index.checked_sub(1)?) {
-            Ty::Struct(owner) => Some(*owner),
+            Ty::Struct(owner) => Some(owner.clone()),
             _ => None,
         }
     }
@@ -114,10 +115,11 @@ impl Words<'_> {
     pub(crate) fn type_of(&self, index: usize, symbol: Symbol) -> Ty {
         let (db, word) = (self.db, &self.list[index]);
         match symbol {
-            Symbol::Function(callee) => callee.signature(db).result.clone(),
+            Symbol::Function(callee) => callee.signature(db, self.dialect).result.clone(),
             Symbol::Class(class) | Symbol::Field(Some(class), _) if word.is_declaration => {
                 let owner = Struct {
                     class: Some(class),
+                    args: Default::default(),
                     order: 0,
                 };
                 match symbol {

@@ -5,7 +5,7 @@
 
 use std::cell::OnceCell;
 
-use ladera_hir::{Db, Decl, File, Item, LocalId, Name, TextRange, TextSize, name};
+use ladera_hir::{Db, Decl, Dialect, File, Item, LocalId, Name, TextRange, TextSize, name};
 use ladera_syntax::SyntaxKind::{self, *};
 use ladera_syntax::{Element, Node, Token};
 use ladera_typeck::{Callee, Ty, find_callee, infer};
@@ -48,6 +48,7 @@ pub(crate) struct Words<'db> {
     /// The offset that the item's own ranges count from.
     pub(crate) start: TextSize,
     pub(crate) list: Vec<Word<'db>>,
+    pub(crate) dialect: Dialect,
     types: OnceCell<Vec<Ty>>,
 }
 
@@ -58,6 +59,7 @@ impl<'db> Words<'db> {
             item,
             start: item.start(db),
             list: Vec::new(),
+            dialect: item.file(db).dialect(db),
             types: OnceCell::new(),
         };
         if let Some(node) = item.syntax(db).node() {
@@ -279,9 +281,12 @@ impl<'db> Words<'db> {
                 Ty::Array(array) => Some(array.element.clone()),
                 _ => None,
             },
-            (RParen, _) if self.kind_before(word.opener?) == Ident => {
-                Some(self.callee(word.opener?)?.signature(db).result.clone())
-            }
+            (RParen, _) if self.kind_before(word.opener?) == Ident => Some(
+                self.callee(word.opener?)?
+                    .signature(db, self.dialect)
+                    .result
+                    .clone(),
+            ),
             (RParen, _) => earlier.last().cloned(),
             _ => None,
         }

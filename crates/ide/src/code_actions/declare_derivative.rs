@@ -58,7 +58,7 @@ fn fits_call(words: &Words, index: usize, operand: Item, mode: Mode) -> bool {
         match (mode, param.direction) {
             (Mode::Forward, _) => wanted.push(param.ty.diff(1)),
             (Mode::Reverse, Direction::In) => wanted.extend([param.ty.clone(), param.ty.clone()]),
-            (Mode::Reverse, Direction::Out) => wanted.push(param.ty.clone()),
+            (Mode::Reverse, Direction::Out | Direction::InOut) => wanted.push(param.ty.clone()),
         }
     }
     let has_result = primal.result != Ty::Void;

@@ -124,7 +124,7 @@ fn expected(words: &Words, index: usize) -> Ty {
         }
         LParen | Comma => {
             let param = words.enclosing(index).and_then(|opener| {
-                let params = &words.callee(opener)?.signature(db).params;
+                let params = &words.callee(opener)?.signature(db, words.dialect).params;
                 params.get(words.commas(opener, index))
             });
             param.map_or(Ty::Float, |param| param.ty.clone())
