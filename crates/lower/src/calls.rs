@@ -19,7 +19,7 @@ impl Context<'_, '_> {
             .expect("the checker found the callee")
         {
             Callee::Intrinsic(intrinsic) => self.intrinsic(call, intrinsic, args),
-            Callee::Function(item) => self.call_function(call, item, args),
+            Callee::Function(item) | Callee::Class(item) => self.call_function(call, item, args),
         };
         self.temporary(leaves)
     }
@@ -42,6 +42,7 @@ impl Context<'_, '_> {
                 self.builder.effect(Op::Accumulate, &[cell, term]);
                 return Vec::new();
             }
+            _ => unreachable!("classic loma has no other intrinsics"),
         };
         let operands: Vec<Value> = args.iter().map(|&arg| self.number(arg)).collect();
         self.point_at(self.body.expr_range(call));

@@ -70,7 +70,7 @@ impl Context<'_, '_> {
         let to = match self.inference.conversion(expr) {
             None => return value,
             Some(Conversion::IntToFloat) => ScalarType::F32,
-            Some(Conversion::FloatToInt | Conversion::TruthToIndex) => ScalarType::I32,
+            Some(Conversion::FloatToInt) => ScalarType::I32,
         };
         self.builder.math(Operator::Convert(to), &[value])
     }
@@ -87,6 +87,9 @@ impl Context<'_, '_> {
             }
             (&Expr::Index { index, .. }, Some(array)) => {
                 let position = self.number(index);
+                let position = self
+                    .builder
+                    .math(Operator::Convert(ScalarType::I32), &[position]);
                 self.point_at(self.body.expr_range(index));
                 Operand::Place(self.element(array.place(), position))
             }

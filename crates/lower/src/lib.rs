@@ -45,7 +45,7 @@ pub fn lower(db: &dyn Db, file: File, exports: &[Item]) -> Program {
             lowerer.item(item);
         } else {
             pending.push((item, true));
-            pending.extend(callees(db, item).map(|callee| (callee, false)));
+            pending.extend(callees(db, item).iter().map(|&callee| (callee, false)));
         }
     }
     let functions = exports.iter().map(|&item| lowerer.entry(item)).collect();

@@ -43,7 +43,11 @@ impl Context<'_, '_> {
         else {
             unreachable!("the checker found the field")
         };
-        let offsets = &self.lowerer.types.class(self.lowerer.db, *class).offsets;
+        let offsets = &self
+            .lowerer
+            .types
+            .class(self.lowerer.db, class.clone())
+            .offsets;
         let first = whole.leaves.start;
         Place {
             leaves: first + offsets[number]..first + offsets[number + 1],

@@ -82,7 +82,8 @@ impl Context<'_, '_> {
                 self.returns += 1;
             }
             Stmt::Call(call) => _ = self.place(call),
-            Stmt::Other { .. } => unreachable!("the file has no errors"),
+            Stmt::Pass => {}
+            _ => unreachable!("the file has no errors"),
         }
     }
 

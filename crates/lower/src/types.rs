@@ -70,7 +70,7 @@ impl Types {
                 fields,
                 is_tuple: false,
             });
-            self.classes.insert(class, Class { host, offsets });
+            self.classes.insert(class.clone(), Class { host, offsets });
         }
         &self.classes[&class]
     }
@@ -78,7 +78,12 @@ impl Types {
     pub(crate) fn count_leaves(&mut self, db: &dyn Db, ty: &Ty) -> usize {
         match ty {
             Ty::Array(array) => self.count_leaves(db, &array.element),
-            Ty::Struct(class) => self.class(db, *class).offsets.last().copied().unwrap_or(0),
+            Ty::Struct(class) => self
+                .class(db, class.clone())
+                .offsets
+                .last()
+                .copied()
+                .unwrap_or(0),
             _ => usize::from(ty.is_number()),
         }
     }
@@ -87,10 +92,13 @@ impl Types {
         match ty {
             Ty::Array(array) => HostType::Array {
                 element: Arc::new(self.host(db, &array.element)),
-                length: array.length.map_or(Length::Unknown, Length::Fixed),
+                length: array
+                    .length
+                    .fixed()
+                    .map_or(Length::Unknown, |n| Length::Fixed(n as u32)),
                 is_table: matches!(array.element, Ty::Array(_)),
             },
-            Ty::Struct(class) => HostType::Struct(self.class(db, *class).host.clone()),
+            Ty::Struct(class) => HostType::Struct(self.class(db, class.clone()).host.clone()),
             _ => HostType::Scalar(scalar_type(ty)),
         }
     }

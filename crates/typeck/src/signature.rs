@@ -7,7 +7,7 @@ use ladera_hir::{Db, Dialect, Direction, Item, Kind, Mode, Name, TextRange};
 use crate::ty::{argument_for, rewrite_size};
 use crate::{Atom, Generic, Size, Ty};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Signature {
     pub generics: Vec<Arc<Generic>>,
     /// Sizes that a call must not make negative.
@@ -24,7 +24,7 @@ pub struct Signature {
     pub is_complete: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Param {
     pub name: Name,
     pub direction: Direction,
@@ -40,7 +40,7 @@ pub struct Param {
     pub origin: Option<(Item, TextRange)>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Derivative {
     pub mode: Mode,
     /// A function or another derivative.

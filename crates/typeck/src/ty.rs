@@ -7,7 +7,7 @@ use ladera_hir::{Db, Dialect, Direction, Item, Kind, LocalId};
 use crate::classes::{Field, class};
 use crate::{Atom, Generic, Signature, Size, Var};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Ty {
     Bool,
     Int,
@@ -35,7 +35,7 @@ pub enum Ty {
     Pending(LocalId),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Array {
     pub element: Ty,
     pub length: Size,
@@ -44,7 +44,7 @@ pub struct Array {
 /// A class or a number, inside `order` applications of `Diff`.
 ///
 /// Structs can hold each other to any depth, so walk through their fields with a worklist.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Struct {
     /// `None` for `Diff[float]`, `Diff[Diff[double]]`, `Diff[T]` and so on.
     pub class: Option<Item>,
