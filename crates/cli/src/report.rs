@@ -1,10 +1,12 @@
 //! Diagnostics as text for people, and as JSON.
 
+use std::collections::HashMap;
 use std::io::IsTerminal;
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Patch, Renderer, Snippet};
-use ladera_ide::{Diagnostic, Help, LineColumn, TextRange, TextSize};
+use ladera_hir::Related;
+use ladera_ide::{Database, Diagnostic, File, Help, LineColumn, TextRange, TextSize};
 use serde_json::{Value, json};
 
 use crate::source::Source;
@@ -22,20 +24,20 @@ pub(crate) fn count(number: usize, noun: &str) -> String {
 }
 
 pub(crate) fn json(Source { db, file }: &Source, diagnostic: &Diagnostic) -> Value {
-    let place = |range: TextRange| {
+    let place = |file: File, range: TextRange| {
         let (start, end) = (
             file.line_column(db, range.start()),
             file.line_column(db, range.end()),
         );
         json!({"file": file.path(db), "line": start.line, "column": start.column, "end_line": end.line, "end_column": end.column})
     };
-    let mut object = place(diagnostic.range);
+    let mut object = place(*file, diagnostic.range);
     object["severity"] = diagnostic.severity.as_str().into();
     object["code"] = diagnostic.code.as_str().into();
     object["message"] = diagnostic.message_with_help().into();
     if !diagnostic.related.is_empty() {
         let related = diagnostic.related.iter().map(|related| {
-            let mut object = place(related.range);
+            let mut object = place(related.file.unwrap_or(*file), related.range);
             object["message"] = related.message.as_str().into();
             object
         });
@@ -54,27 +56,28 @@ pub(crate) fn human(source: &Source, diagnostics: &[Diagnostic], colour: bool) -
     } else {
         Renderer::plain()
     };
-    // The renderer knows only LF and CRLF as line ends.
-    let text = source.file.document(&source.db).to_string();
-    let text = text
-        .split("\r\n")
-        .map(|part| part.replace('\r', "\n"))
-        .collect::<Vec<_>>()
-        .join("\r\n");
-    let quoter = Quoter {
-        source,
-        text: &text,
-    };
+    let related = diagnostics.iter().flat_map(|found| &found.related);
+    let mut quoters = HashMap::new();
+    for file in related
+        .filter_map(|related| related.file)
+        .chain([source.file])
+    {
+        (quoters.entry(file)).or_insert_with(|| Quoter::new(&source.db, file));
+    }
+    let groups = |diagnostic| quoters[&source.file].groups(diagnostic, &quoters);
     diagnostics
         .iter()
-        .map(|diagnostic| renderer.render(&quoter.groups(diagnostic)) + "\n\n")
+        .map(|diagnostic| renderer.render(&groups(diagnostic)) + "\n\n")
         .collect()
 }
 
 struct Quoter<'a> {
-    source: &'a Source,
-    text: &'a str,
+    db: &'a Database,
+    file: File,
+    text: String,
 }
+
+type Place<'a> = (AnnotationKind, TextRange, Option<&'a str>);
 
 /// Whole lines of the text.
 struct Excerpt<'a> {
@@ -94,16 +97,24 @@ impl<'a> Excerpt<'a> {
 }
 
 impl<'a> Quoter<'a> {
+    fn new(db: &'a Database, file: File) -> Self {
+        // The renderer knows only LF and CRLF as line ends.
+        let text = file.document(db).to_string();
+        let parts = text.split("\r\n").map(|part| part.replace('\r', "\n"));
+        let text = parts.collect::<Vec<_>>().join("\r\n");
+        Quoter { db, file, text }
+    }
+
     fn path(&self) -> &'a str {
-        self.source.file.path(&self.source.db)
+        self.file.path(self.db)
     }
 
     fn line_column(&self, offset: TextSize) -> LineColumn {
-        self.source.file.line_column(&self.source.db, offset)
+        self.file.line_column(self.db, offset)
     }
 
     /// The lines that `range` touches, unless there are none or they are too long to show.
-    fn excerpt(&self, range: TextRange) -> Option<Excerpt<'a>> {
+    fn excerpt(&'a self, range: TextRange) -> Option<Excerpt<'a>> {
         let (before, after) = (
             self.text[..range.start().into()].bytes().rev(),
             self.text[range.end().into()..].bytes(),
@@ -123,7 +134,11 @@ impl<'a> Quoter<'a> {
         })
     }
 
-    fn groups(&self, diagnostic: &'a Diagnostic) -> Vec<Group<'a>> {
+    fn groups(
+        &'a self,
+        diagnostic: &'a Diagnostic,
+        quoters: &'a HashMap<File, Self>,
+    ) -> Vec<Group<'a>> {
         let level = if diagnostic.is_error() {
             Level::ERROR
         } else {
@@ -132,26 +147,40 @@ impl<'a> Quoter<'a> {
         let title = level
             .primary_title(&diagnostic.message)
             .id(diagnostic.code.as_str());
+        let context =
+            |note: &'a Related| (AnnotationKind::Context, note.range, Some(&*note.message));
         let mut places = vec![(AnnotationKind::Primary, diagnostic.range, None)];
-        places.extend(diagnostic.related.iter().map(|related| {
-            (
-                AnnotationKind::Context,
-                related.range,
-                Some(&*related.message),
-            )
-        }));
+        let own = diagnostic.related.iter().filter(|note| note.file.is_none());
+        places.extend(own.map(context));
+        let mut group = self.quote(Group::with_title(title), &places);
+        for note in &diagnostic.related {
+            if let Some(file) = note.file {
+                group = quoters[&file].quote(group, &[context(note)]);
+            }
+        }
+        match &diagnostic.help {
+            Some(help) => match self.patched(help) {
+                Some(patched) => vec![
+                    group,
+                    Level::HELP.secondary_title(&help.message).element(patched),
+                ],
+                None => vec![group.element(Level::HELP.message(&help.message))],
+            },
+            None => vec![group],
+        }
+    }
 
-        let cover = |places: &[(_, TextRange, _)]| {
+    fn quote(&'a self, mut group: Group<'a>, places: &[Place<'a>]) -> Group<'a> {
+        let cover = |places: &[Place]| {
             places
                 .iter()
                 .fold(places[0].1, |all, place| all.cover(place.1))
         };
-        let together = if self.excerpt(cover(&places)).is_some() {
+        let together = if self.excerpt(cover(places)).is_some() {
             places.len()
         } else {
             1
         };
-        let mut group = Group::with_title(title);
         for places in places.chunks(together) {
             group = match self.excerpt(cover(places)) {
                 Some(excerpt) => {
@@ -172,19 +201,10 @@ impl<'a> Quoter<'a> {
                 }
             };
         }
-        match &diagnostic.help {
-            Some(help) => match self.patched(help) {
-                Some(patched) => vec![
-                    group,
-                    Level::HELP.secondary_title(&help.message).element(patched),
-                ],
-                None => vec![group.element(Level::HELP.message(&help.message))],
-            },
-            None => vec![group],
-        }
+        group
     }
 
-    fn patched(&self, help: &'a Help) -> Option<Snippet<'a, Patch<'a>>> {
+    fn patched(&'a self, help: &'a Help) -> Option<Snippet<'a, Patch<'a>>> {
         let excerpt = self.excerpt(
             help.edits
                 .iter()

@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use ladera_codegen::files::Staged;
 use ladera_ide::{Database, Diagnostic, Dialect, File, SyntaxError};
-use ladera_project::{Config, Projects, read_text, split_byte_order_mark};
+use ladera_project::{
+    Config, Modules, Projects, read_text, resolved, split_byte_order_mark, with_imports,
+};
 
 use crate::failure::{Failure, Problem, print_to_stderr};
 use crate::report;
@@ -30,25 +32,38 @@ impl Source {
         self.file.path(&self.db).as_ref()
     }
 
-    /// Reads a file for a command that compiles it. If it has errors, prints them to standard error
-    /// and fails with status 1.
+    /// Reads a file and all that it imports, for a command that compiles it. If any has errors, prints
+    /// them to standard error and fails with status 1.
     pub(crate) fn load(path: &Path) -> Result<Source, Failure> {
-        let input = Input::read(path, None, &Projects::default()).map_err(Failure::usage)?;
-        let (source, mut diagnostics) = input.check();
-        diagnostics.retain(Diagnostic::is_error);
-        if diagnostics.is_empty() {
-            return Ok(source);
+        let projects = Projects::default();
+        let input = Input::read(path, None, &projects).map_err(Failure::usage)?;
+        let (mut db, mut modules) = (Database::new(), Modules::default());
+        let text = input.text.as_deref().unwrap_or_default();
+        let file = File::with_dialect(&mut db, &input.name, text, input.dialect);
+        modules.insert(file, resolved(input.name.as_ref()), input.config.clone());
+        modules.link(&mut db, &projects, &[file]);
+        let mut broken = Vec::new();
+        for module in with_imports(&db, &[file]) {
+            let mut errors = match input.text {
+                Some(_) => ladera_ide::diagnostics(&db, module),
+                None => vec![Diagnostic::from(&SyntaxError::file_too_large())],
+            };
+            errors.retain(Diagnostic::is_error);
+            if !errors.is_empty() {
+                let source = Source {
+                    db: db.clone(),
+                    file: module,
+                };
+                let colour = report::wants_colour(&io::stderr());
+                print_to_stderr(&report::human(&source, &errors, colour));
+                let errors = report::count(errors.len(), "error");
+                broken.push(format!("{} has {errors}", module.path(&db)));
+            }
         }
-        print_to_stderr(&report::human(
-            &source,
-            &diagnostics,
-            report::wants_colour(&io::stderr()),
-        ));
-        let errors = report::count(diagnostics.len(), "error");
-        Err(Failure::program(format!(
-            "{} has {errors}",
-            source.file.path(&source.db)
-        )))
+        match broken.is_empty() {
+            true => Ok(Source { db, file }),
+            false => Err(Failure::program(broken.join(", "))),
+        }
     }
 }
 

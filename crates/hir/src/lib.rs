@@ -8,6 +8,7 @@ mod body;
 mod decl;
 mod diagnostic;
 mod file;
+pub mod graph;
 mod levels;
 mod links;
 mod lower;

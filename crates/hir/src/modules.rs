@@ -15,7 +15,7 @@ use crate::{
 pub const LIBRARY: &[(&str, &str)] = &[(PRELUDE, include_str!("../../../std/prelude.loma"))];
 const PRELUDE: &str = "prelude";
 
-/// What an imported module turned out to be. One that was not found has no link.
+/// What an imported module turned out to be.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Link {
     File(File),
@@ -23,6 +23,23 @@ pub enum Link {
     Cycle(Vec<Name>),
     /// It exists, and cannot be used for this reason.
     Unreadable(String),
+    Missing {
+        /// The module that its name may be a misspelling of.
+        meant: Option<Name>,
+        /// If its name is a folder's, a module in that folder.
+        inside: Option<Name>,
+        /// The roots that were searched, as seen from the importer's folder.
+        roots: Vec<String>,
+    },
+}
+
+impl Link {
+    pub fn file(&self) -> Option<File> {
+        match self {
+            Link::File(file) => Some(*file),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,10 +107,7 @@ impl File {
     pub fn imported_files(self, db: &dyn Db) -> impl Iterator<Item = (&Name, File)> {
         self.modules(db)
             .iter()
-            .filter_map(|(name, link)| match link {
-                Link::File(file) => Some((name, *file)),
-                _ => None,
-            })
+            .filter_map(|(name, link)| Some((name, link.file()?)))
     }
 
     /// The prelude, for a file of the full dialect.

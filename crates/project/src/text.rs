@@ -1,8 +1,18 @@
 //! Bytes to text.
 
 use std::io::{self, Read};
+use std::path::Path;
 
-use ladera_syntax::MAX_FILE_SIZE;
+use ladera_syntax::{MAX_FILE_SIZE, SyntaxError};
+
+/// A file's text without its byte-order mark, or the message that says why there is none.
+pub fn read_source(path: &Path) -> Result<String, String> {
+    match std::fs::File::open(path).and_then(read_text) {
+        Ok(Some(text)) => Ok(split_byte_order_mark(&text).1.into()),
+        Ok(None) => Err(SyntaxError::file_too_large().message),
+        Err(error) => Err(format!("cannot read the file: {error}")),
+    }
+}
 
 /// All of `input`, or `None` if it is past the size limit.
 pub fn read_text(input: impl Read) -> io::Result<Option<String>> {

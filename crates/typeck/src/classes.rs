@@ -9,9 +9,9 @@ use ladera_hir::{
 use rustc_hash::FxHashMap;
 
 use crate::footprint::Footprint;
-use crate::graph::{components, is_cycle};
 use crate::resolve::{Header, Resolve, generics, resolve_type, tables};
 use crate::{Param, Signature, Size, Struct, Ty, deeper};
+use ladera_hir::graph::{components, is_cycle};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Field {

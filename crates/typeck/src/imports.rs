@@ -1,8 +1,8 @@
 //! What can be wrong with an import.
 
 use ladera_hir::{
-    Code, Db, Definition, Diagnostic, File, Help, Ident, Import, Item, Link, Namespace, lookup,
-    names_near, resolve_import,
+    Code, Db, Definition, Diagnostic, File, Help, Ident, Import, Item, Link, Name, Namespace,
+    lookup, names_near, resolve_import,
 };
 
 pub(crate) fn check(
@@ -21,22 +21,67 @@ pub(crate) fn check(
                 _ => clash(db, item, import),
             },
             _ if is_repeat => None,
-            Some(Link::Cycle(path)) => {
-                let message = format!("this import leads back to this file: {}", path.join(" imports "));
-                Some(Diagnostic::new(Code::ImportCycle, *range, message).help("move what both modules need into a third"))
+            Some(Link::Cycle(chain)) => Some(cycle(&import.module, chain)),
+            Some(Link::Unreadable(reason)) => {
+                let message = format!("cannot use the module `{name}`: {reason}");
+                Some(Diagnostic::new(Code::ModuleNotFound, *range, message))
             }
-            Some(Link::Unreadable(reason)) => Some(Diagnostic::new(Code::ModuleNotFound, *range, format!("cannot use the module `{name}`: {reason}"))),
-            None => {
-                let help = match name.as_str() {
-                    "math" | "numpy" | "typing" | "dataclasses" | "random" | "__future__" => {
-                        "loma cannot import Python; `sin`, `pi`, `dot`, `random`, `Callable` and the like need no import".into()
-                    }
-                    _ => format!("it would be `{}.loma`, beside this file or under one of the `roots` of `loma.toml`", name.replace('.', "/")),
-                };
-                Some(Diagnostic::new(Code::ModuleNotFound, *range, format!("there is no module `{name}`")).help(help))
-            }
+            link => Some(no_module(&import.module, link)),
         });
     }
+}
+
+fn cycle(module: &Ident, chain: &[Name]) -> Diagnostic {
+    let message = format!(
+        "this import leads back to this file: {}",
+        chain.join(" -> ")
+    );
+    Diagnostic::new(Code::ImportCycle, module.range, message).help(match chain.len() {
+        ..=2 => "remove the import, or rename this file",
+        _ => "move what these modules share into one that imports none of them",
+    })
+}
+
+fn no_module(Ident { name, range }: &Ident, link: Option<&Link>) -> Diagnostic {
+    const PYTHON: [&str; 9] = [
+        "__future__",
+        "collections",
+        "dataclasses",
+        "jax",
+        "math",
+        "numpy",
+        "random",
+        "torch",
+        "typing",
+    ];
+    let (meant, inside, roots) = match link {
+        Some(Link::Missing {
+            meant,
+            inside,
+            roots,
+        }) => (meant, inside, &roots[..]),
+        _ => (&None, &None, &[][..]),
+    };
+    let roots: String = roots.iter().map(|root| format!(", in `{root}`")).collect();
+    let message = format!(
+        "there is no module `{name}`: no `{}.loma` is beside this file{roots} or in the standard library",
+        name.replace('.', "/")
+    );
+    let is_python = name
+        .split('.')
+        .next()
+        .is_some_and(|top| PYTHON.contains(&top));
+    let help: Help = match (inside, meant) {
+        (Some(inside), _) => {
+            format!("`{name}` is a folder: name a module in it, such as `{inside}`").into()
+        }
+        _ if is_python => {
+            "loma cannot import Python; `sin`, `pi`, `dot`, `random`, `Callable` and the like need no import".into()
+        }
+        (_, Some(meant)) => Help::did_you_mean(*range, meant),
+        _ => "if it is in another folder, add that to the `roots` of `loma.toml`".into(),
+    };
+    Diagnostic::new(Code::ModuleNotFound, *range, message).help(help)
 }
 
 /// The error if the name that `import` binds means something else too.

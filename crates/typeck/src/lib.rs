@@ -20,7 +20,6 @@ mod derivation;
 mod fixes;
 
 mod footprint;
-mod graph;
 mod imports;
 mod inference;
 mod interface;

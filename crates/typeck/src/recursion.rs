@@ -5,8 +5,8 @@ use ladera_hir::{
 };
 use rustc_hash::FxHashMap;
 
-use crate::graph::{components, is_cycle};
 use crate::{Intrinsic, Site, derivative_operand, infer};
+use ladera_hir::graph::{components, is_cycle};
 
 /// The items that `item` calls or uses as values, each once and in no order.
 #[salsa::tracked(returns(deref))]

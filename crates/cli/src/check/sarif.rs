@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path};
 
-use ladera_ide::{Code, Diagnostic, Edit, TextRange};
+use ladera_ide::{Code, Diagnostic, Edit, File, TextRange};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value, json};
 
@@ -41,17 +41,22 @@ fn level(diagnostic: &Diagnostic) -> &'static str {
 
 /// One JSON object for each diagnostic.
 pub(super) fn results(source: &Source, diagnostics: &[Diagnostic]) -> Vec<String> {
-    let artifact = json!({"uri": uri(&path_from(".".as_ref(), source.path()))});
-    let region = |range: TextRange| {
-        let place = |offset| source.file.line_column(&source.db, offset);
+    let artifact_of =
+        |file: File| json!({"uri": uri(&path_from(".".as_ref(), file.path(&source.db).as_ref()))});
+    let artifact = artifact_of(source.file);
+    let region = |file: Option<File>, range: TextRange| {
+        let place = |offset| file.unwrap_or(source.file).line_column(&source.db, offset);
         let (start, end) = (place(range.start()), place(range.end()));
         json!({"startLine": start.line, "startColumn": start.column, "endLine": end.line, "endColumn": end.column})
     };
-    let location = |range| json!({"artifactLocation": artifact, "region": region(range)});
-    let replacement = |edit: &Edit| json!({"deletedRegion": region(edit.range), "insertedContent": {"text": edit.text}});
+    let location = |file: Option<File>, range| {
+        let artifact = file.map_or_else(|| artifact.clone(), artifact_of);
+        json!({"artifactLocation": artifact, "region": region(file, range)})
+    };
+    let replacement = |edit: &Edit| json!({"deletedRegion": region(None, edit.range), "insertedContent": {"text": edit.text}});
     let result = |diagnostic: &Diagnostic| {
         let related = (1..).zip(&diagnostic.related).map(|(id, related)| {
-            json!({"id": id, "physicalLocation": location(related.range), "message": message(&related.message)})
+            json!({"id": id, "physicalLocation": location(related.file, related.range), "message": message(&related.message)})
         });
         let helps = diagnostic.help.iter().filter(|help| !help.edits.is_empty());
         let fixes = helps.map(|help| {
@@ -63,7 +68,7 @@ pub(super) fn results(source: &Source, diagnostics: &[Diagnostic]) -> Vec<String
             "ruleId": diagnostic.code.as_str(),
             "level": level(diagnostic),
             "message": message(&diagnostic.message_with_help()),
-            "locations": [{"physicalLocation": location(diagnostic.range)}],
+            "locations": [{"physicalLocation": location(None, diagnostic.range)}],
             "relatedLocations": related.collect::<Value>(),
             "fixes": fixes.collect::<Value>(),
         })

@@ -1,7 +1,7 @@
 //! Cycles in a graph, found without recursion.
 
 /// The strongly connected components, each sorted, and each after all those that it reaches.
-pub(crate) fn components(edges: &[Vec<usize>]) -> Vec<Vec<usize>> {
+pub fn components(edges: &[Vec<usize>]) -> Vec<Vec<usize>> {
     const UNSEEN: usize = usize::MAX;
     const DONE: usize = usize::MAX - 1;
     // For a node on `open`, the lowest position on `open` that it is known to reach.
@@ -36,7 +36,7 @@ pub(crate) fn components(edges: &[Vec<usize>]) -> Vec<Vec<usize>> {
     found
 }
 
-pub(crate) fn is_cycle(component: &[usize], edges: &[Vec<usize>]) -> bool {
+pub fn is_cycle(component: &[usize], edges: &[Vec<usize>]) -> bool {
     component.len() > 1 || edges[component[0]].contains(&component[0])
 }
 
