@@ -111,7 +111,8 @@ impl Lowering<'_> {
         let is_plain = |(_, list): (_, Node)| {
             list.children().count() == 1 && list.exprs().any(|operand| operand.as_name().is_some())
         };
-        if !self.is_classic() && !(mode.is_some() && call.is_some_and(is_plain)) {
+        let is_derivative = mode.is_some() && call.is_some_and(is_plain);
+        if !self.is_classic() && !is_derivative {
             return self.constant(node);
         }
         match (call, mode) {

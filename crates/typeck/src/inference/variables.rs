@@ -65,13 +65,13 @@ impl Context<'_> {
 
     pub(super) fn variable(&mut self, id: ExprId, local: LocalId, usage: Usage) -> Ty {
         let ty = self.table.resolve(self.result.local_ty(local));
-        let is_callable = match &ty {
+        let is_callable = || match &ty {
             Ty::Struct(owner) => find_method(self.db, owner, "__call__").is_some(),
             _ => matches!(ty, Ty::Function(_)) || ty.is_unknown(),
         };
         // As in classic loma, a declared variable and a function may share a name.
         if usage == Usage::Called
-            && !is_callable
+            && !is_callable()
             && matches!(
                 self.body[local].kind,
                 LocalKind::Param | LocalKind::Declared(_)
