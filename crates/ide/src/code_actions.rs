@@ -1,10 +1,13 @@
-//! Code actions: the fixes that diagnostics carry, and two that write derivatives and their calls.
+//! Code actions: the fixes that diagnostics carry, missing imports, and two that write derivatives
+//! and their calls.
 
 mod declare_derivative;
+mod import;
 mod reverse_call;
 
 use ladera_hir::{Db, Diagnostic, Edit, File, Safety, TextRange};
 
+use crate::imports::Catalog;
 use crate::words::Words;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,6 +26,7 @@ pub fn code_actions(
     file: File,
     range: TextRange,
     diagnostics: &[Diagnostic],
+    catalog: &dyn Catalog,
 ) -> Vec<CodeAction> {
     let mut actions = Vec::new();
     let in_range = diagnostics.iter().enumerate();
@@ -30,7 +34,8 @@ pub fn code_actions(
         .filter(|(_, it)| it.range.intersect(range).is_some())
         .collect();
     if let Some(words) = Words::at(db, file, range.start()) {
-        let mut written = declare_derivative::actions(&words, range);
+        let mut written = import::actions(&words, range, catalog);
+        written.extend(declare_derivative::actions(&words, range));
         written.extend(reverse_call::action(&words, range));
         for (name, title, edits) in written {
             let mut errors = in_range.iter().filter(|(_, it)| it.is_error());
@@ -92,12 +97,12 @@ mod tests {
     fn check(snippets: &[&str], expected: Expect) {
         let answer = |f: &Fixture| {
             let (cursor, mut shown) = (TextRange::empty(f.cursor), String::new());
-            for action in code_actions(&f.db, f.file, cursor, &diagnostics(&f.db, f.file)) {
+            for action in code_actions(&f.db, f.file, cursor, &diagnostics(&f.db, f.file), f) {
                 let help = Help {
                     edits: action.edits,
                     ..Help::new("")
                 };
-                let fixed = Fixture::new(&apply_fixes(&f.text, [&help]));
+                let fixed = f.with_text(&apply_fixes(&f.text, [&help]));
                 let mut errors = diagnostics(&fixed.db, fixed.file);
                 errors.retain(Diagnostic::is_error);
                 assert_eq!(errors, [], "{}:\n{}", action.title, fixed.text);
@@ -189,7 +194,7 @@ mod tests {
         let mut db = crate::Database::new();
         let file = File::new(&mut db, path, &marked.replace("$0", ""));
         let cursor = TextRange::empty((marked.find("$0").unwrap() as u32).into());
-        let actions = code_actions(&db, file, cursor, &diagnostics(&db, file));
+        let actions = code_actions(&db, file, cursor, &diagnostics(&db, file), &());
         actions.into_iter().map(|action| action.title).collect()
     }
 
@@ -249,7 +254,7 @@ mod tests {
             let f = Fixture::new(&format!(
                 "def f(x : In[float]) -> float:\n    return x\ndef g(a : In[float], b : In[Diff[float]], c : Out[float]):\n    {call}"
             ));
-            let actions = code_actions(&f.db, f.file, TextRange::empty(f.cursor), &[]);
+            let actions = code_actions(&f.db, f.file, TextRange::empty(f.cursor), &[], &());
             let modes = actions.iter().filter_map(|it| it.title.split_once(" = "));
             Vec::from_iter(modes.map(|(_, mode)| &mode[..3])).join(" ")
         };

@@ -3,42 +3,69 @@
 use ladera_hir::{Db, File, TextRange, TextSize};
 use ladera_typeck::Ty;
 
+use crate::call_hierarchy::operator_at;
 use crate::symbol::Symbol;
+use crate::words::Words;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Link {
     /// The name under the cursor.
     pub origin: TextRange,
+    /// Where the two other ranges are.
+    pub file: File,
     /// The whole definition.
     pub extent: TextRange,
     pub name: TextRange,
 }
 
 fn link(db: &dyn Db, origin: TextRange, symbol: Symbol) -> Option<Link> {
+    if let Symbol::Module(file) = symbol {
+        let (extent, name) = (file.document(db).range(), TextRange::default());
+        return Some(Link {
+            origin,
+            file,
+            extent,
+            name,
+        });
+    }
     let (item, ident) = symbol.declaration(db)?;
     Some(Link {
         origin,
+        file: item.file(db),
         extent: symbol.extent(db)? + item.start(db),
         name: ident.range + item.start(db),
     })
 }
 
+/// An imported name leads to its definition in the other file, and an operator to its method.
 pub fn definition(db: &dyn Db, file: File, offset: TextSize) -> Option<Link> {
-    let (words, index, symbol) = Symbol::at(db, file, offset)?;
-    link(db, words.list[index].range, symbol)
+    let words = Words::at(db, file, offset)?;
+    if let Some(index) = words.name_at(offset) {
+        return link(db, words.list[index].range, words.symbol(index)?);
+    }
+    let (method, origin) = operator_at(&words, offset)?;
+    link(db, origin, Symbol::of_item(db, method))
 }
 
-/// The class of a variable, a field or a function's result, inside any `Array` and `Diff`.
+/// The first class or type parameter in the type of a variable, a field or a function's result.
 pub fn type_definition(db: &dyn Db, file: File, offset: TextSize) -> Option<Link> {
     let (words, index, symbol) = Symbol::at(db, file, offset)?;
-    let mut ty = words.type_of(index, symbol);
-    loop {
-        ty = match ty {
-            Ty::Array(array) => array.element.clone(),
-            Ty::Struct(it) => return link(db, words.list[index].range, Symbol::Class(it.class?)),
-            _ => return None,
-        }
-    }
+    let mut found = None;
+    words.type_of(index, symbol).all(&mut |part| {
+        found = match part {
+            Ty::Struct(it) => it.class.map(Symbol::Class),
+            Ty::Param(generic) => {
+                let own = words
+                    .generics()
+                    .into_iter()
+                    .rfind(|(.., name)| *name == generic.name);
+                own.map(|(item, position, _)| Symbol::Generic(item, position))
+            }
+            _ => None,
+        };
+        found.is_none()
+    });
+    link(db, words.list[index].range, found?)
 }
 
 #[cfg(test)]
@@ -54,7 +81,7 @@ mod tests {
         expected: Expect,
     ) {
         let answer = |f: &Fixture| match find(&f.db, f.file, f.cursor) {
-            Some(link) => f.show(link.name),
+            Some(link) => f.show(link.file, link.name),
             None => "nothing".into(),
         };
         check_each(snippets, answer, expected);

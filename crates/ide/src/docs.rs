@@ -1,7 +1,8 @@
 //! Documentation: the comments above or beside a definition, and what Ladera adds.
 
 use ladera_hir::{Db, Item, Mode, TextRange, TextSize};
-use ladera_syntax::SyntaxKind::{Block, Colon, Str};
+use ladera_syntax::Node;
+use ladera_syntax::SyntaxKind::{Block, Colon, ExprStmt, FunctionDef, Str};
 use ladera_typeck::{Callee, signature};
 
 use crate::builtins::{DUAL_FIELD_DOCS, intrinsic_docs};
@@ -66,6 +67,10 @@ fn escape(line: &str) -> String {
 }
 
 pub(crate) fn docs(db: &dyn Db, symbol: Symbol) -> Docs {
+    let written = |comment| Docs {
+        comment,
+        notes: Vec::new(),
+    };
     let (item, ident) = match (symbol, symbol.declaration(db)) {
         (_, Some(declaration)) => declaration,
         (Symbol::Function(Callee::Intrinsic(intrinsic)), _) => {
@@ -73,27 +78,46 @@ pub(crate) fn docs(db: &dyn Db, symbol: Symbol) -> Docs {
         }
         (Symbol::Builtin(builtin), _) => return Docs::note(builtin.docs),
         (Symbol::Field(_, number), _) => return Docs::note(DUAL_FIELD_DOCS[number]),
+        (Symbol::Module(module), _) => {
+            let first = module
+                .items(db)
+                .iter()
+                .find_map(|item| item.syntax(db).node());
+            return written(docstring(first));
+        }
         _ => return Docs::default(),
     };
-    if let Symbol::Local(..) | Symbol::Field(..) = symbol {
+    let (syntax, nested) = (item.syntax(db), symbol.nested_def(db));
+    if let (Symbol::Local(..) | Symbol::Field(..) | Symbol::Generic(..), None) = (symbol, nested) {
         // A comment on a line of several parameters is about none of them.
-        let chunk = &item.syntax(db).chunk;
-        let comment = match chunk.new_line_at(ident.range.start()) {
+        return written(match syntax.chunk.new_line_at(ident.range.start()) {
             Some(_) => comments(db, item, ident.range.start(), ident.range.end()),
             None => Vec::new(),
-        };
-        let notes = Vec::new();
-        return Docs { comment, notes };
+        });
     }
-    let node = item.syntax(db).node();
+    let (node, start) = match nested {
+        Some((_, range)) => (
+            definition_at(item.syntax(db).node(), range.start()),
+            range.start(),
+        ),
+        None => (syntax.node(), syntax.range().start()),
+    };
     let colon = node.and_then(|node| node.token(Colon));
     let header_end = colon.map_or(ident.range, |colon| colon.range).end();
-    let mut comment = comments(db, item, item.syntax(db).range().start(), header_end);
-    let first = node.and_then(|node| node.child(Block)?.children().next()?.exprs().next());
-    if let Some(docstring) = first.and_then(|first| first.as_literal().filter(|t| t.kind == Str)) {
-        let quoted = docstring.text.trim_start_matches(char::is_alphabetic);
-        let lines = quoted.trim_matches(['"', '\'']).trim().lines();
-        comment.extend(lines.map(|line| line.trim().into()));
+    let mut comment = comments(db, item, start, header_end);
+    comment.extend(docstring(
+        node.and_then(|node| node.child(Block)?.children().next()),
+    ));
+    // The library's docstrings are Ladera's own sentences.
+    if item.file(db).is_library(db) {
+        let paragraphs = comment.split(String::is_empty).map(|lines| lines.join(" "));
+        let notes = paragraphs.filter(|it| !it.is_empty()).collect();
+        return Docs {
+            comment: Vec::new(),
+            notes,
+        };
+    } else if nested.is_some() {
+        return written(comment);
     }
     let notes = signature(db, item).derivative.map(|derivative| {
         let mode = match derivative.mode {
@@ -107,6 +131,24 @@ pub(crate) fn docs(db: &dyn Db, symbol: Symbol) -> Docs {
     });
     let notes = notes.into_iter().collect();
     Docs { comment, notes }
+}
+
+/// The lines of a statement that is only a string.
+fn docstring(statement: Option<Node>) -> Vec<String> {
+    let statement = statement.filter(|it| it.kind() == ExprStmt);
+    let literal = statement.and_then(|it| it.exprs().next()?.as_literal());
+    let text = literal.filter(|it| it.kind == Str).map_or("", |it| it.text);
+    let quoted = text.trim_start_matches(char::is_alphabetic);
+    let lines = quoted.trim_matches(['"', '\'']).trim().lines();
+    lines.map(|line| line.trim().into()).collect()
+}
+
+/// The `def` below `root` that starts at `start`.
+pub(crate) fn definition_at(root: Option<Node>, start: TextSize) -> Option<Node> {
+    let inward = std::iter::successors(root, |node| {
+        node.children().find(|child| child.range().contains(start))
+    });
+    inward.filter(|node| node.kind() == FunctionDef).last()
 }
 
 /// The comment lines right above the line that starts at `start`, then the comment after `end`.

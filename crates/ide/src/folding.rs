@@ -46,7 +46,7 @@ fn code(chunk: &Chunk, node: Node, folds: &mut Vec<Fold>) {
         folds.push(fold(chunk, keyword.range.cover(block.range()), false));
     } else if matches!(
         node.kind(),
-        ArgList | ParenExpr | TupleExpr | ListExpr | Literal
+        ArgList | ImportStmt | Comprehension | ParenExpr | TupleExpr | ListExpr | Literal
     ) {
         folds.push(fold(chunk, node.range(), false));
     }

@@ -1,14 +1,18 @@
-//! Hover: the type of any expression or variable, a function's or derivative's full signature, a
-//! struct's fields, and their documentation.
+//! Hover: the type of any expression or variable, a function's or derivative's full signature as it
+//! is instantiated there, a struct's fields, and their documentation.
 
 use std::fmt::Write;
 
-use ladera_hir::{Db, Decl, Dialect, ExprId, File, Item, TextRange, TextSize};
-use ladera_typeck::{Callee, Conversion, Ty, infer, resolve_type, signature};
+use ladera_hir::{Db, Decl, Dialect, ExprId, File, Item, Kind, TextRange, TextSize};
+use ladera_syntax::SyntaxKind::{LBracket, TypeParams};
+use ladera_typeck::{Callee, Conversion, Site, Ty, infer, is_function, resolve_type, signature};
 
+use crate::builtins::intrinsic_form;
+use crate::call_hierarchy::{operator_at, qualified_name};
 use crate::docs::{Docs, docs};
+use crate::label::{self, Label, colon};
 use crate::symbol::Symbol;
-use crate::words::Words;
+use crate::words::{Role, Words};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Hover {
@@ -27,20 +31,25 @@ pub fn hover(db: &dyn Db, file: File, offset: TextSize) -> Option<Hover> {
         .chunk
         .text()
         .get((offset - start).into()..)?;
-    let is_operator = following.starts_with(|c| "+-*/<>=".contains(c));
-    if let Some(index) = words.name_at(offset).filter(|_| !is_operator) {
+    let is_operator = following.starts_with(|c| "+-*/<>=%@&|^".contains(c));
+    let is_hidden = |&index: &usize| is_operator && words.list[index].role != Role::Keyword;
+    if let Some(index) = words.name_at(offset).filter(|index| !is_hidden(index)) {
         return name(&words, index);
     }
     let body = item.body(db);
     let around = (body.exprs().map(|(id, _)| (id, body.expr_range(id))))
         .filter(|(_, range)| range.contains(offset - start));
     let (expr, range) = around.min_by_key(|(_, range)| range.len())?;
+    let method = operator_at(&words, offset).map(|(method, _)| method);
+    let mut docs = method.map_or_else(Docs::default, |it| docs(db, Symbol::of_item(db, it)));
+    docs.notes
+        .extend(method.map(|it| format!("Calls `{}`.", qualified_name(db, it))));
+    docs.notes
+        .extend(conversion(db, item, expr).map(String::from));
     Some(Hover {
         range: range + start,
         code: known(db, words.dialect, infer(db, item).ty(expr))?,
-        docs: conversion(db, item, expr)
-            .map(Docs::note)
-            .unwrap_or_default(),
+        docs,
     })
 }
 
@@ -49,81 +58,180 @@ fn known(db: &dyn Db, dialect: Dialect, ty: &Ty) -> Option<String> {
 }
 
 fn conversion(db: &dyn Db, item: Item, expr: ExprId) -> Option<&'static str> {
-    match infer(db, item).conversion(expr)? {
-        Conversion::IntToFloat => Some("Converted to `float` here."),
-        Conversion::FloatToInt => Some("Converted to `int` here, towards zero."),
-    }
+    Some(match infer(db, item).conversion(expr)? {
+        Conversion::IntToFloat => "Converted to `float` here.",
+        Conversion::FloatToInt => "Converted to `int` here, towards zero.",
+    })
 }
 
 fn name(words: &Words, index: usize) -> Option<Hover> {
-    let (db, item, word) = (words.db, words.item, &words.list[index]);
-    let (symbol, own_range) = (words.symbol(index)?, word.range - words.start);
+    let (db, item, dialect, word) = (words.db, words.item, words.dialect, &words.list[index]);
+    let symbol = words.symbol(index)?;
     let (mut docs, mut ty) = (docs(db, symbol), words.type_of(index, symbol));
     let code = match symbol {
-        Symbol::Function(callee) => function(db, words.dialect, callee)?,
+        Symbol::Function(Callee::Function(constant)) if !is_function(db, constant) => {
+            let value = constant.syntax(db).node().and_then(|it| it.exprs().last());
+            let value = label::short_text(db, constant, value?.range());
+            if words.expr(index).is_none() {
+                ty = label::constant_type(db, constant);
+            }
+            format!(
+                "{}: {} = {value}",
+                constant.name(db),
+                known(db, dialect, &ty)?
+            )
+        }
+        Symbol::Function(callee) => {
+            let args = type_args(words, index);
+            docs.notes
+                .extend(label::bindings(db, callee.signature(db, dialect), args));
+            function(db, dialect, callee, args)?
+        }
         Symbol::Local(..) | Symbol::Field(..) => {
-            let body = item.body(db);
-            let mut exprs = body.exprs().map(|(id, _)| id);
-            let expr = exprs.find(|&id| body.expr_range(id).end() == own_range.end());
-            let note = expr.and_then(|expr| conversion(db, item, expr));
+            let note = words
+                .expr(index)
+                .and_then(|expr| conversion(db, item, expr));
             docs.notes.extend(note.map(String::from));
-            let (shown, params) = (known(db, words.dialect, &ty)?, &signature(db, item).params);
-            match symbol {
-                Symbol::Local(_, id) if id.index() < params.len() => {
-                    params[id.index()].display(db, words.dialect)
+            variable(words, symbol, &ty)?
+        }
+        Symbol::Generic(owner, position) => {
+            docs.notes
+                .push(kind_note(owner.decl(db).generics()[position].kind).into());
+            let list = owner.syntax(db).node()?.child(TypeParams)?;
+            let (_, ident) = symbol.declaration(db)?;
+            let written = list
+                .children()
+                .find(|it| it.range().contains_range(ident.range))?;
+            label::short_text(db, owner, written.range()).into()
+        }
+        Symbol::Class(class) => {
+            let constructor = Callee::Class(class).signature(db, dialect);
+            docs.notes
+                .extend(label::bindings(db, constructor, type_args(words, index)));
+            let list = class.syntax(db).node()?.child(TypeParams);
+            let generics = list.map_or("", |list| label::short_text(db, class, list.range()));
+            match class.decl(db) {
+                Decl::Alias(_) => {
+                    format!(
+                        "type {}{generics} = {}",
+                        class.name(db),
+                        known(db, dialect, &ty)?
+                    )
                 }
-                _ => format!("{} : {shown}", word.name()),
+                _ => definition(db, dialect, &ty, generics)?,
             }
         }
-        Symbol::Class(_) => definition(db, words.dialect, &ty)?,
+        Symbol::Module(module) => {
+            let path = std::path::Path::new(module.path(db));
+            let stem = path.file_stem()?.to_string_lossy();
+            format!("import {}", stem.replace(['\n', '\r'], " "))
+        }
+        Symbol::Builtin(builtin) if word.role == Role::Field => match known(db, dialect, &ty) {
+            Some(ty) => format!("{}: {ty}", builtin.name),
+            None => builtin.form.into(),
+        },
         Symbol::Builtin(builtin) => {
             let written = item.decl(db).types().chain(item.body(db).types());
-            let mut layers = written.flat_map(|written| written.parts());
-            if let Some(layer) = layers.find(|layer| layer.range.start() == own_range.start()) {
-                ty = resolve_type(db, item, layer);
+            let (mut parts, start) = (written.flat_map(|it| it.parts()), word.range.start());
+            if let Some(part) = parts.find(|part| part.range.start() + words.start == start) {
+                let resolved = resolve_type(db, item, part);
+                let is_known = !resolved.has_size(|size| size.is_dynamic()) || !words.is_full();
+                ty = if is_known { resolved } else { Ty::Error };
             }
-            definition(db, words.dialect, &ty).unwrap_or_else(|| builtin.form.into())
+            definition(db, dialect, &ty, "").unwrap_or_else(|| builtin.form.into())
         }
     };
     let range = word.range;
     Some(Hover { range, code, docs })
 }
 
+/// The type arguments that the function named at `index` gets there, if all are known.
+fn type_args<'db>(words: &Words<'db>, index: usize) -> &'db [Ty] {
+    let types = infer(words.db, words.item);
+    let explicit = (words.kind(index + 1) == LBracket).then(|| words.closer(index + 1));
+    let args = words
+        .expr(explicit.unwrap_or(index))
+        .map_or(&[][..], |expr| {
+            let method = types.method(Site::Expr(expr));
+            method.map_or(types.type_args(expr), |method| &method.type_args)
+        });
+    if args.iter().all(label::is_known) {
+        args
+    } else {
+        &[]
+    }
+}
+
+fn kind_note(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Type => "A type parameter: any type of data.",
+        Kind::Number => "A type parameter: `int`, `float` or `double`.",
+        Kind::Real => "A type parameter: `float` or `double`.",
+        Kind::Size => "A size parameter, which is an `int` in the body.",
+        Kind::Shape => "A shape parameter: the lengths of any number of axes.",
+    }
+}
+
+fn variable(words: &Words, symbol: Symbol, ty: &Ty) -> Option<String> {
+    let (db, dialect) = (words.db, words.dialect);
+    let shown = known(db, dialect, ty)?;
+    let name = match (symbol, symbol.declaration(db)) {
+        (Symbol::Field(None, number), _) => ["val", "dval"][number],
+        (_, declaration) => &declaration?.1.name,
+    };
+    Some(match (symbol, ty) {
+        (Symbol::Local(item, id), _)
+            if let Some(param) = signature(db, item).params.get(id.index())
+                && item.body(db)[id].kind == ladera_hir::LocalKind::Param =>
+        {
+            label::parameter(db, param, dialect)
+        }
+        (_, Ty::Function(signature)) if symbol.nested_def(db).is_some() => {
+            format!("def {}", Label::new(db, name, signature, dialect).text)
+        }
+        _ => format!("{name}{} {shown}", colon(dialect)),
+    })
+}
+
 /// A struct with its fields, or any other type.
-fn definition(db: &dyn Db, dialect: Dialect, ty: &Ty) -> Option<String> {
+fn definition(db: &dyn Db, dialect: Dialect, ty: &Ty, generics: &str) -> Option<String> {
     let Ty::Struct(owner) = ty else {
         return known(db, dialect, ty);
     };
-    let mut code = format!("class {}:", ty.display_in(db, dialect));
+    let mut code = format!("class {}{generics}:", ty.display_in(db, dialect));
     for field in owner.fields(db) {
-        _ = write!(
-            code,
-            "\n    {} : {}",
-            field.name,
-            field.ty.display_in(db, dialect)
-        );
+        let ty = field.ty.display_in(db, dialect);
+        _ = write!(code, "\n    {}{} {ty}", field.name, colon(dialect));
     }
     Some(code)
 }
 
-fn function(db: &dyn Db, dialect: Dialect, callee: Callee) -> Option<String> {
-    let signature = callee.signature(db, dialect);
-    // A derivative whose operand is in error has no signature.
-    if let (Callee::Function(item), None) = (callee, signature.derivative)
-        && !matches!(item.decl(db), Decl::Function(_))
-    {
-        return None;
-    }
-    let mpi = if signature.is_open_mpi {
+fn function(db: &dyn Db, dialect: Dialect, callee: Callee, args: &[Ty]) -> Option<String> {
+    let declared = callee.signature(db, dialect);
+    let name = match callee {
+        Callee::Intrinsic(intrinsic) if let Some(form) = intrinsic_form(intrinsic) => {
+            return Some(format!("def {form}"));
+        }
+        // A derivative whose operand is in error has no signature.
+        Callee::Function(item)
+            if matches!(item.decl(db), Decl::Derivative(_)) && declared.derivative.is_none() =>
+        {
+            return None;
+        }
+        Callee::Function(item) => qualified_name(db, item),
+        _ => callee.name(db).into(),
+    };
+    let mpi = if declared.is_open_mpi {
         "@openMpi\n"
     } else {
         ""
     };
-    let simd = if signature.is_simd { "@simd\n" } else { "" };
-    Some(format!(
-        "{mpi}{simd}def {}",
-        signature.display(db, callee.name(db), dialect)
-    ))
+    let simd = if declared.is_simd { "@simd\n" } else { "" };
+    let label = match args {
+        [] => Label::new(db, &name, declared, dialect),
+        _ => Label::new(db, &name, &declared.instantiate(args), dialect),
+    };
+    Some(format!("{mpi}{simd}def {}", label.text))
 }
 
 #[cfg(test)]

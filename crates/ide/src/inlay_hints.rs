@@ -1,5 +1,7 @@
-//! Inlay hints: implicit conversions, parameter names at calls of derivatives, and the signature of
-//! each derivative.
+//! Inlay hints: what inference found, implicit conversions, parameter names at calls of derivatives,
+//! and the signature of each derivative.
+
+mod inferred;
 
 use std::cmp::Reverse;
 
@@ -16,6 +18,9 @@ pub enum InlayKind {
     Conversion,
     ParameterName,
     DerivativeSignature,
+    /// Of a variable, a constant or a result that has no annotation, or one with holes.
+    Type,
+    TypeArguments,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,6 +43,10 @@ pub fn inlay_hints(db: &dyn Db, file: File, range: TextRange) -> Vec<InlayHint> 
                 label: signature(db, item).display(db, "", file.dialect(db)),
                 tooltip: None,
             });
+        }
+        let is_shown = (item.syntax(db).range() + start).intersect(range).is_some();
+        if is_shown && file.dialect(db) == ladera_hir::Dialect::Full {
+            inferred::add(db, item, &mut hints);
         }
         parameter_names(db, item, &mut hints);
         conversions(db, item, start, &mut hints);

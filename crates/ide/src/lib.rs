@@ -13,8 +13,12 @@ mod docs;
 mod fixture;
 mod folding;
 mod format;
+#[cfg(test)]
+mod full_dialect;
 mod hover;
+mod imports;
 mod inlay_hints;
+mod label;
 mod outline;
 mod references;
 mod rename;
@@ -33,18 +37,22 @@ pub use docs::Docs;
 pub use folding::{Fold, folds};
 pub use format::{apply_edits, format};
 pub use hover::{Hover, hover};
+pub use imports::{Catalog, Export};
 pub use inlay_hints::{InlayHint, InlayKind, inlay_hints};
 pub use ladera_hir::{
-    Code, Database, Db, Diagnostic, Dialect, Edit, File, Help, LineColumn, STACK_SIZE, Safety,
-    Severity, TextRange, TextSize,
+    Code, Database, Db, Diagnostic, Dialect, Edit, File, Help, LineColumn, Name, STACK_SIZE,
+    Safety, Severity, TextRange, TextSize,
 };
 pub use ladera_syntax::{Chunk, Encoding, MAX_FILE_SIZE, Position, SyntaxError};
 pub use outline::{Match, Outline, OutlineKind, outline};
-pub use references::{Reference, references};
+pub use references::{Importers, Reference, highlights, references};
 pub use rename::{prepare_rename, rename};
 pub use safe_fixes::{apply_fixes, safe_fixes};
 pub use selection::selection_ranges;
-pub use semantic_tokens::{SemanticToken, TokenKind, semantic_tokens};
+pub use semantic_tokens::{
+    NameKinds, SemanticToken, TokenKind, chunks_using, defined_kinds, imported_kinds,
+    semantic_tokens,
+};
 pub use signature_help::{SignatureHelp, signature_help};
 
 /// What the editor and `lsp-cli check` report for a file, in source order.

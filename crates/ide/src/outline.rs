@@ -1,15 +1,31 @@
 //! Document symbols, and the search that workspace symbols and completion share.
 
-use ladera_hir::{Db, Decl, File, Item, Name, TextRange};
-use ladera_typeck::{Struct, signature};
+use ladera_hir::{Db, Decl, File, Item, Name, Namespace, TextRange};
+use ladera_typeck::{infer, is_function, resolve_type, signature};
 
-use crate::symbol::Symbol;
+use crate::label::{Label, constant_type};
+use crate::symbol::{Symbol, plain};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OutlineKind {
     Function,
+    Method,
+    Constant,
     Class,
+    Alias,
     Field,
+}
+
+impl OutlineKind {
+    pub(crate) fn of(db: &dyn Db, item: Item) -> OutlineKind {
+        match item.decl(db) {
+            Decl::Class(_) => OutlineKind::Class,
+            Decl::Alias(_) => OutlineKind::Alias,
+            decl if decl.namespace() == Some(Namespace::Methods) => OutlineKind::Method,
+            _ if is_function(db, item) => OutlineKind::Function,
+            _ => OutlineKind::Constant,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,57 +34,78 @@ pub struct Outline {
     pub kind: OutlineKind,
     /// A signature or a type; empty for a class.
     pub detail: String,
+    pub file: File,
     pub extent: TextRange,
     pub name_range: TextRange,
     pub children: Vec<Outline>,
 }
 
-/// The file's functions, derivatives, and classes with their fields, in source order.
+/// The file's definitions in source order: classes with their fields and methods, and functions with
+/// those nested in them.
 pub fn outline(db: &dyn Db, file: File) -> Vec<Outline> {
-    let items = file.items(db).iter();
-    items.filter_map(|&item| describe(db, item)).collect()
+    let mut entries = Vec::<Outline>::new();
+    for entry in file.items(db).iter().filter_map(|&item| describe(db, item)) {
+        match entries.last_mut() {
+            Some(class) if entry.kind == OutlineKind::Method => {
+                let at = class
+                    .children
+                    .partition_point(|it| it.extent.start() < entry.extent.start());
+                class.children.insert(at, entry);
+            }
+            _ => entries.push(entry),
+        }
+    }
+    entries
 }
 
 pub(crate) fn describe(db: &dyn Db, item: Item) -> Option<Outline> {
-    let (start, dialect) = (item.start(db), item.file(db).dialect(db));
+    let (start, file, body) = (item.start(db), item.file(db), item.body(db));
+    let dialect = file.dialect(db);
     let entry = |symbol: Symbol, kind, detail| {
         let (_, ident) = symbol.declaration(db)?;
         Some(Outline {
             name: ident.name.clone(),
             kind,
             detail,
+            file,
             extent: symbol.extent(db)? + start,
             name_range: ident.range + start,
             children: Vec::new(),
         })
     };
-    if !matches!(item.decl(db), Decl::Class(_)) {
-        let function = Symbol::Function(ladera_typeck::Callee::Function(item));
-        return entry(
-            function,
-            OutlineKind::Function,
-            signature(db, item).display(db, "", dialect),
-        );
+    let (kind, mut children) = (OutlineKind::of(db, item), Vec::new());
+    let detail = match item.decl(db) {
+        Decl::Class(_) => {
+            let fields = plain(item).fields(db).into_iter().enumerate();
+            children.extend(fields.filter_map(|(number, field)| {
+                let ty = field.ty.display_in(db, dialect);
+                entry(Symbol::Field(Some(item), number), OutlineKind::Field, ty)
+            }));
+            String::new()
+        }
+        Decl::Alias(alias) => resolve_type(db, item, &alias.ty).display(db),
+        _ if kind == OutlineKind::Constant => constant_type(db, item).display(db),
+        _ => Label::new(db, "", signature(db, item), dialect).text,
+    };
+    let has_defs = body
+        .nested()
+        .any(|(_, nested)| nested.ident.name != "lambda");
+    for (id, _) in body.locals().filter(|_| has_defs) {
+        if let ladera_typeck::Ty::Function(signature) = infer(db, item).local_ty(id)
+            && Symbol::Local(item, id).nested_def(db).is_some()
+        {
+            let detail = Label::new(db, "", signature, dialect).text;
+            children.extend(entry(
+                Symbol::Local(item, id),
+                OutlineKind::Function,
+                detail,
+            ));
+        }
     }
-    let (class, order) = (Some(item), 0);
-    let fields = Struct {
-        class,
-        order,
-        args: Default::default(),
-    }
-    .fields(db)
-    .into_iter()
-    .enumerate();
-    let children = fields.filter_map(|(number, field)| {
-        entry(
-            Symbol::Field(class, number),
-            OutlineKind::Field,
-            field.ty.display_in(db, dialect),
-        )
-    });
+    children.sort_by_key(|child| child.extent.start());
     Some(Outline {
-        children: children.collect(),
-        ..entry(Symbol::Class(item), OutlineKind::Class, String::new())?
+        children,
+        ..entry(Symbol::of_item(db, item), kind, detail)?
     })
 }
 

@@ -1,27 +1,43 @@
 //! An item's tokens in a row, each name with the part that it plays.
 //!
-//! Roles follow from neighbouring tokens rather than from the tree's shape, so they hold in the rest
-//! of a line that the parser gave up on. They depend on no other item.
+//! Where the code parsed, roles and types are those that lowering and inference found. In the rest of
+//! a line that the parser gave up on, they follow from neighbouring tokens.
+
+mod roles;
+mod scopes;
+mod types;
 
 use std::cell::OnceCell;
 
 use ladera_hir::{Db, Decl, Dialect, File, Item, LocalId, Name, TextRange, TextSize, name};
 use ladera_syntax::SyntaxKind::{self, *};
-use ladera_syntax::{Element, Node, Token};
-use ladera_typeck::{Callee, Ty, find_callee, infer};
-use rustc_hash::FxHashMap;
+use ladera_syntax::{Element, Encoding, Node, Token};
+use ladera_typeck::{Intrinsic, Ty};
+
+use self::types::Ending;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
     /// Not a name, or one that only its spelling can explain.
     Unknown,
     Local(LocalId),
-    /// Defined, called or differentiated.
+    /// A type parameter, of a method's class or of the item itself.
+    Generic(Item, usize),
+    /// Defined at the top level, called or differentiated.
     Function,
     Type,
+    /// After a dot, or declared in a class.
     Field,
     Decorator,
     MaxIter,
+    /// The name of an argument.
+    Keyword,
+    /// A parameter after `wrt=`.
+    Wrt,
+    /// A part of the module's name in the item's import with this index.
+    Module(usize),
+    /// The member, or the name after `as`, in the item's import with this index.
+    Imported(usize),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -32,6 +48,8 @@ pub(crate) struct Word<'db> {
     pub(crate) range: TextRange,
     pub(crate) role: Role,
     pub(crate) is_declaration: bool,
+    /// Whether it is part of an annotation or of an alias's value.
+    pub(crate) is_in_type: bool,
     /// The opening bracket that this word is inside, or that it closes.
     pub(crate) opener: Option<usize>,
 }
@@ -49,7 +67,9 @@ pub(crate) struct Words<'db> {
     pub(crate) start: TextSize,
     pub(crate) list: Vec<Word<'db>>,
     pub(crate) dialect: Dialect,
+    endings: OnceCell<Vec<Ending>>,
     types: OnceCell<Vec<Ty>>,
+    scopes: OnceCell<Vec<Option<TextRange>>>,
 }
 
 impl<'db> Words<'db> {
@@ -60,7 +80,9 @@ impl<'db> Words<'db> {
             start: item.start(db),
             list: Vec::new(),
             dialect: item.file(db).dialect(db),
+            endings: OnceCell::new(),
             types: OnceCell::new(),
+            scopes: OnceCell::new(),
         };
         if let Some(node) = item.syntax(db).node() {
             words.collect(node, false, &mut Vec::new());
@@ -75,15 +97,35 @@ impl<'db> Words<'db> {
         let reached = items.take_while(|(index, (item, start))| {
             *index == 0 || *start + item.syntax(db).range().start() <= offset
         });
-        let (_, (item, _)) = reached.last()?;
-        Some(Words::of(db, item))
+        let (_, (item, start)) = reached.last()?;
+        let class = class_of(db, item).filter(|&class| has_left(db, class, item, offset - start));
+        Some(Words::of(db, class.unwrap_or(item)))
+    }
+
+    pub(crate) fn is_full(&self) -> bool {
+        self.dialect == Dialect::Full
+    }
+
+    pub(crate) fn file(&self) -> File {
+        self.item.file(self.db)
     }
 
     fn collect(&mut self, node: Node<'db>, is_type: bool, open: &mut Vec<usize>) {
+        let has_methods = self.is_full() && matches!(self.item.decl(self.db), Decl::Class(_));
         for element in node.elements() {
             match element {
+                // A method is an item of its own.
+                Element::Node(inner)
+                    if has_methods
+                        && inner.kind() == FunctionDef
+                        && inner.token(Ident).is_some() => {}
                 Element::Node(inner) => {
-                    self.collect(inner, is_type || inner.kind() == Annotation, open);
+                    let is_aliased = node.kind() == TypeAliasStmt && inner.kind().is_expr();
+                    self.collect(
+                        inner,
+                        is_type || is_aliased || inner.kind() == Annotation,
+                        open,
+                    );
                 }
                 Element::Token(token) => self.push(token, is_type, open),
             }
@@ -111,60 +153,11 @@ impl<'db> Words<'db> {
             kind,
             text,
             range: range + self.start,
-            role: if is_type && kind == Ident {
-                Role::Type
-            } else {
-                Role::Unknown
-            },
+            role: Role::Unknown,
             is_declaration: false,
+            is_in_type: is_type,
             opener,
         });
-    }
-
-    fn assign_roles(&mut self) {
-        let (decl, body) = (self.item.decl(self.db), self.item.body(self.db));
-        // A name means its latest declaration or, above them all, its first.
-        let mut visible = FxHashMap::<&str, LocalId>::default();
-        for (id, local) in body.locals() {
-            visible.entry(&local.ident.name).or_insert(id);
-        }
-        let locals = (body.locals()).map(|(id, local)| (local.ident.range, Role::Local(id)));
-        let mut declared: Vec<_> = locals.collect();
-        match decl {
-            Decl::Class(class) => {
-                declared.push((class.ident.range, Role::Type));
-                declared
-                    .extend((class.fields.iter()).map(|field| (field.ident.range, Role::Field)));
-            }
-            _ => declared.extend(decl.ident().map(|ident| (ident.range, Role::Function))),
-        }
-        declared.sort_unstable_by_key(|(range, _)| range.start());
-        let mut declared = declared.into_iter().peekable();
-
-        for index in 0..self.list.len() {
-            let word = self.list[index];
-            let own_range = word.range - self.start;
-            if let Some((_, role)) = declared.next_if(|(range, _)| *range == own_range) {
-                (self.list[index].role, self.list[index].is_declaration) = (role, true);
-                if let Role::Local(id) = role {
-                    visible.insert(&body[id].ident.name, id);
-                }
-            } else if word.kind == Ident && word.role == Role::Unknown {
-                let local = || match word.text.is_ascii() {
-                    true => visible.get(word.text),
-                    false => visible.get(word.name().as_str()),
-                };
-                self.list[index].role = match (self.kind_before(index), self.kind(index + 1)) {
-                    (Dot, _) => Role::Field,
-                    (At, _) if self.starts_statement(index - 1) => Role::Decorator,
-                    (_, Walrus) if word.text == "max_iter" => Role::MaxIter,
-                    (_, LParen) => Role::Function,
-                    _ if self.is_transform_operand(index) => Role::Function,
-                    _ if self.is_type_position(index) => Role::Type,
-                    _ => local().map_or(Role::Unknown, |&id| Role::Local(id)),
-                };
-            }
-        }
     }
 
     /// `Newline` past the end.
@@ -210,24 +203,87 @@ impl<'db> Words<'db> {
             .count()
     }
 
+    /// The bracket that closes the one at `opener`, or else the end of its line.
+    pub(crate) fn closer(&self, opener: usize) -> usize {
+        let ends = |&at: &usize| match self.kind(at) {
+            Newline => true,
+            kind => kind.closes_bracket() && self.list[at].opener == Some(opener),
+        };
+        (opener + 1..).find(ends).unwrap_or(opener)
+    }
+
+    /// The first word of each argument in the bracket at `opener`.
+    pub(crate) fn arguments(&self, opener: usize) -> impl Iterator<Item = usize> {
+        (opener + 1..self.closer(opener)).filter(move |&at| self.starts_argument(opener, at))
+    }
+
+    pub(crate) fn starts_argument(&self, opener: usize, index: usize) -> bool {
+        let is_comma = |word: &Word| word.kind == Comma && word.opener == Some(opener);
+        index == opener + 1 || self.before(index).is_some_and(is_comma)
+    }
+
+    /// The name of the argument that a word at `index` would be part of, in the bracket at `opener`.
+    pub(crate) fn keyword_of(&self, opener: usize, index: usize) -> Option<&Word<'db>> {
+        let first = (opener + 1..=index).rfind(|&at| self.starts_argument(opener, at))?;
+        self.list
+            .get(first)
+            .filter(|word| word.role == Role::Keyword)
+    }
+
+    /// Whether the bracket at `opener` declares type parameters.
+    pub(crate) fn is_generic_list(&self, opener: usize) -> bool {
+        let keyword = self.list.get(opener.wrapping_sub(2));
+        self.kind(opener) == LBracket
+            && keyword.is_some_and(|word| match word.kind {
+                DefKw | ClassKw => true,
+                _ => word.text == "type" && opener == 2 && self.kind(1) == Ident,
+            })
+    }
+
     pub(crate) fn is_parameter_list(&self, opener: usize) -> bool {
-        self.kind(opener) == LParen && self.kind(opener.wrapping_sub(2)) == DefKw
+        let name_end = match self.before(opener) {
+            Some(word) if word.kind == RBracket => word.opener.unwrap_or(opener),
+            _ => opener,
+        };
+        self.kind(opener) == LParen && self.kind(name_end.wrapping_sub(2)) == DefKw
+    }
+
+    /// Whether the bracket at `opener` is that of `rev_diff(f)`, `grad(f)` or their kin.
+    pub(crate) fn is_transform(&self, opener: usize) -> bool {
+        let is_form = |word: &Word| match word.text {
+            "fwd_diff" | "rev_diff" => true,
+            "custom_fwd" | "custom_rev" => word.role == Role::Decorator,
+            text => Intrinsic::named(text, self.dialect).is_some_and(|it| it.form().is_some()),
+        };
+        self.kind(opener) == LParen && self.before(opener).is_some_and(is_form)
     }
 
     /// Whether a word at `index` would be the `f` of `rev_diff(f)`.
     pub(crate) fn is_transform_operand(&self, index: usize) -> bool {
-        let transform = self.list.get(index.wrapping_sub(2));
-        self.kind_before(index) == LParen
-            && transform.is_some_and(|word| matches!(word.text, "fwd_diff" | "rev_diff"))
+        self.is_transform(index.wrapping_sub(1))
     }
 
-    /// Whether a word at `index` would start a type.
+    /// The word `wrt`, if a word at `index` would be one of the names after it.
+    pub(crate) fn wrt_before(&self, index: usize) -> Option<usize> {
+        let value = match self.kind_before(index) {
+            LParen | LBracket | Comma => self.enclosing(index)?,
+            _ => index,
+        };
+        let keyword = self.list.get(value.checked_sub(2)?)?;
+        let is_wrt = keyword.role == Role::Keyword && keyword.text == "wrt";
+        (is_wrt && self.is_transform(keyword.opener?)).then_some(value - 2)
+    }
+
+    /// Whether a word at `index` would be part of a type.
     pub(crate) fn is_type_position(&self, index: usize) -> bool {
+        let opener = self.enclosing(index);
         match self.kind_before(index) {
+            _ if opener.is_some_and(|opener| self.list[opener].is_in_type) => true,
             Arrow => true,
-            LBracket => (self.before(index - 1)).is_some_and(|head| head.role == Role::Type),
-            Colon => match self.enclosing(index) {
-                Some(opener) => self.is_parameter_list(opener),
+            Dot => self.list[index - 1].is_in_type,
+            Eq => opener.is_none() && self.list[0].text == "type" && self.kind(1) == Ident,
+            Colon => match opener {
+                Some(opener) => self.is_parameter_list(opener) || self.is_generic_list(opener),
                 None => self.kind_before(index - 1) == Ident && self.starts_statement(index - 2),
             },
             _ => false,
@@ -247,48 +303,35 @@ impl<'db> Words<'db> {
         })
     }
 
-    /// What the bracket at `opener` passes arguments to.
-    pub(crate) fn callee(&self, opener: usize) -> Option<Callee> {
-        let word = self.before(opener)?;
-        let is_call = self.kind(opener) == LParen && word.role == Role::Function;
-        (is_call && !word.is_declaration)
-            .then(|| find_callee(self.db, self.item.file(self.db), &word.name()))?
+    /// The word that starts at one of the item's own offsets.
+    fn starting_at(&self, offset: TextSize) -> Option<usize> {
+        let index = self.count_before(offset + self.start);
+        (self.list.get(index)?.range.start() == offset + self.start).then_some(index)
     }
+}
 
-    /// The type of the variable, field, element or call that ends just before `index`.
-    pub(crate) fn type_before(&self, index: usize) -> &Ty {
-        let types = self.types.get_or_init(|| {
-            let mut types = Vec::with_capacity(self.list.len());
-            for index in 0..self.list.len() {
-                types.push(self.next_type(index, &types).unwrap_or(Ty::Error));
-            }
-            types
-        });
-        types.get(index.wrapping_sub(1)).unwrap_or(&Ty::Error)
-    }
+/// The class that a method is written in.
+pub(crate) fn class_of(db: &dyn Db, method: Item) -> Option<Item> {
+    let Decl::Function(function) = method.decl(db) else {
+        return None;
+    };
+    function.class.as_ref()?;
+    let earlier = method.file(db).items(db)[..method.position(db)].iter();
+    earlier
+        .copied()
+        .rfind(|item| matches!(item.decl(db), Decl::Class(_)))
+}
 
-    fn next_type(&self, index: usize, earlier: &[Ty]) -> Option<Ty> {
-        let (db, word) = (self.db, &self.list[index]);
-        match (word.kind, word.role) {
-            (Int, _) => Some(Ty::Int),
-            (Float, _) => Some(Ty::Float),
-            (_, Role::Local(local)) => Some(infer(db, self.item).local_ty(local).clone()),
-            (_, Role::Field) => match earlier.get(index.checked_sub(2)?)? {
-                Ty::Struct(owner) => Some(owner.field(db, &word.name())?.1),
-                _ => None,
-            },
-            (RBracket, _) => match &earlier[word.opener?.checked_sub(1)?] {
-                Ty::Array(array) => Some(array.element.clone()),
-                _ => None,
-            },
-            (RParen, _) if self.kind_before(word.opener?) == Ident => Some(
-                self.callee(word.opener?)?
-                    .signature(db, self.dialect)
-                    .result
-                    .clone(),
-            ),
-            (RParen, _) => earlier.last().cloned(),
-            _ => None,
-        }
-    }
+/// Whether a cursor at the chunk's `offset`, after the start of `method`, is back in its class's block.
+fn has_left(db: &dyn Db, class: Item, method: Item, offset: TextSize) -> bool {
+    let (chunk, range) = (&method.syntax(db).chunk, method.syntax(db).range());
+    let [first, last, cursor] =
+        [range.start(), range.end(), offset].map(|at| chunk.position(at, Encoding::Utf8));
+    let block = class.syntax(db).node().and_then(|node| node.child(Block));
+    let mut starts = block
+        .into_iter()
+        .flat_map(Node::children)
+        .map(|it| it.range().start());
+    starts.any(|start| range.end() < start && start <= offset)
+        || cursor.line > last.line && cursor.column <= first.column
 }

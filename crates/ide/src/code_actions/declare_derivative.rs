@@ -1,15 +1,16 @@
 //! Declaring a derivative: from a function's name, or from a call of one that does not exist yet.
 
-use ladera_hir::{Direction, Edit, Expr, Item, Mode, Namespace, TextRange, TextSize, lookup};
+use ladera_hir::{Direction, Edit, Expr, Item, Mode, Namespace, TextRange, resolve_member};
 use ladera_syntax::SyntaxKind::LParen;
-use ladera_typeck::{Ty, find_function, infer, signature};
+use ladera_typeck::{Ty, find_function, infer, is_function, signature};
 
 use super::{Written, fresh_name};
-use crate::words::{Role, Words};
+use crate::imports::line_end;
+use crate::words::{Role, Words, class_of};
 
 pub(super) fn actions(words: &Words, range: TextRange) -> Vec<Written> {
     let (db, file) = (words.db, words.item.file(words.db));
-    let is_taken = |name: &str| lookup(db, file, Namespace::Functions, name.into()).is_some();
+    let is_taken = |name: &str| resolve_member(db, file, Namespace::Functions, name).is_some();
     let Some(index) = words.name_at(range.start()) else {
         return Vec::new();
     };
@@ -18,21 +19,28 @@ pub(super) fn actions(words: &Words, range: TextRange) -> Vec<Written> {
         return Vec::new();
     }
     if word.is_declaration {
-        let modes = [(Mode::Reverse, "rev"), (Mode::Forward, "fwd")];
-        let declared = modes.map(|(mode, prefix)| {
-            let plain = format!("d_{name}");
-            let name = match is_taken(&plain) {
-                true => fresh_name(&format!("{prefix}_{name}"), is_taken),
-                false => plain,
-            };
-            declare(words, None, &name, mode, words.item)
-        });
-        return declared.into();
+        if !is_function(db, words.item) || class_of(db, words.item).is_some() {
+            return Vec::new();
+        }
+        let gradient = has_gradient(words, words.item).then_some("grad");
+        let declared = gradient
+            .into_iter()
+            .chain(["rev_diff", "fwd_diff"])
+            .map(|form| {
+                let (plain, prefix) = (format!("d_{name}"), form.trim_end_matches("_diff"));
+                let derived = match is_taken(&plain) {
+                    true => fresh_name(&format!("{prefix}_{name}"), is_taken),
+                    false => plain,
+                };
+                declare(words, None, &derived, (form, &name), words.item)
+            });
+        return declared.collect();
     }
     if words.symbol(index).is_some() || words.kind(index + 1) != LParen {
         return Vec::new();
     }
-    let Some(operand) = operands(&name).find_map(|name| find_function(db, file, name)) else {
+    let found = operands(&name).find_map(|name| Some((name, find_function(db, file, name)?)));
+    let Some((written, operand)) = found.filter(|&(_, operand)| is_function(db, operand)) else {
         return Vec::new();
     };
     if operand == words.item {
@@ -46,8 +54,13 @@ pub(super) fn actions(words: &Words, range: TextRange) -> Vec<Written> {
     if modes.iter().any(fits) {
         modes.retain(fits);
     }
-    let declared = |mode| declare(words, Some(word.range), &name, mode, operand);
-    modes.into_iter().map(declared).collect()
+    let mut forms: Vec<&str> = modes.iter().map(|mode| mode.operator()).collect();
+    // Only `grad` takes the function's own arguments and gives a value.
+    if has_gradient(words, operand) && !words.starts_statement(index) && !modes.iter().any(fits) {
+        forms = vec!["grad"];
+    }
+    let declared = |form| declare(words, Some(word.range), &name, (form, written), operand);
+    forms.into_iter().map(declared).collect()
 }
 
 /// Whether that derivative of `operand` suits the call of the word at `index`.
@@ -57,8 +70,10 @@ fn fits_call(words: &Words, index: usize, operand: Item, mode: Mode) -> bool {
     for param in &primal.params {
         match (mode, param.direction) {
             (Mode::Forward, _) => wanted.push(param.ty.diff(1)),
-            (Mode::Reverse, Direction::In) => wanted.extend([param.ty.clone(), param.ty.clone()]),
-            (Mode::Reverse, Direction::Out | Direction::InOut) => wanted.push(param.ty.clone()),
+            (Mode::Reverse, Direction::In | Direction::InOut) => {
+                wanted.extend([param.ty.clone(), param.ty.clone()])
+            }
+            (Mode::Reverse, Direction::Out) => wanted.push(param.ty.clone()),
         }
     }
     let has_result = primal.result != Ty::Void;
@@ -98,25 +113,44 @@ fn operands(name: &str) -> impl Iterator<Item = &str> {
     )
 }
 
-/// Puts the declaration below `operand`, after any comment on its last line.
+/// Puts the declaration below `operand` or, if that is imported, below the item that calls it.
 fn declare(
     words: &Words,
     mends: Option<TextRange>,
     name: &str,
-    mode: Mode,
+    (form, written): (&str, &str),
     operand: Item,
 ) -> Written {
-    let (db, syntax) = (words.db, operand.syntax(words.db));
-    let declaration = format!("{name} = {}({})", mode.operator(), operand.name(db));
-    let (text, end) = (syntax.chunk.text(), syntax.range().end());
-    let rest = text[end.into()..]
-        .split(['\n', '\r'])
-        .next()
-        .unwrap_or_default();
-    let line_break = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    let (db, declaration) = (words.db, format!("{name} = {form}({written})"));
+    let own = class_of(db, words.item).unwrap_or(words.item);
+    let above = if operand.file(db) == words.file() {
+        operand
+    } else {
+        own
+    };
+    let line_break = if above.syntax(db).chunk.text().contains("\r\n") {
+        "\r\n"
+    } else {
+        "\n"
+    };
     let edit = Edit {
-        range: TextRange::empty(operand.start(db) + end + TextSize::of(rest)),
+        range: TextRange::empty(line_end(db, above)),
         text: format!("{line_break}{line_break}{declaration}"),
     };
     (mends, format!("Declare `{declaration}`"), vec![edit])
+}
+
+/// Whether `grad` takes the function as it is.
+fn has_gradient(words: &Words, operand: Item) -> bool {
+    let primal = signature(words.db, operand);
+    words.is_full()
+        && primal.result.is_real()
+        && primal
+            .params
+            .iter()
+            .all(|param| param.direction == Direction::In)
+        && primal
+            .params
+            .first()
+            .is_some_and(|first| first.ty.diff(1) != first.ty)
 }

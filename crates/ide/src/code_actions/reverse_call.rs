@@ -4,12 +4,12 @@
 
 use ladera_hir::{Direction, Edit, Mode, Name, TextRange};
 use ladera_syntax::SyntaxKind::{Comma, Ident, LParen, Newline, RParen, Semicolon};
-use ladera_typeck::{Callee, Ty, holds_unsized_array, infer, signature};
+use ladera_typeck::{Callee, Size, Ty, holds_function, holds_unsized_array, infer, signature};
 use rustc_hash::FxHashSet;
 
 use super::{Written, fresh_name};
 use crate::symbol::Symbol;
-use crate::words::Words;
+use crate::words::{Role, Words};
 
 /// The variables that a call needs.
 struct Variables<'a> {
@@ -37,7 +37,19 @@ pub(super) fn action(words: &Words, range: TextRange) -> Option<Written> {
     let given = arguments(words, first + 1, end)?;
     let inputs = (primal.params.iter()).filter(|param| param.direction == Direction::In);
     let is_each_given = given.len() == primal.params.len();
-    let is_usable = is_each_given || given.len() <= inputs.count();
+    let is_named = words.list[first..end]
+        .iter()
+        .any(|word| word.role == Role::Keyword);
+    let is_plain = primal.generics.is_empty()
+        && !crate::signature_help::parameter_meanings(db, derived).is_empty()
+        && primal
+            .params
+            .iter()
+            .all(|it| it.direction != Direction::InOut && !holds_function(db, &it.ty))
+        && !primal
+            .types()
+            .any(|ty| ty.has_size(|size| size.fixed().is_none() && *size != Size::Unknown));
+    let is_usable = is_plain && !is_named && (is_each_given || given.len() <= inputs.count());
     if !is_usable || given.len() == derived.params.len() || derived.is_simd || !derived.is_complete
     {
         return None;
@@ -141,11 +153,15 @@ impl Variables<'_> {
         }
         let name = fresh_name(wanted, |name| self.taken.contains(name));
         self.taken.insert(name.as_str().into());
-        match (holds_unsized_array(db, ty), ty.display(db)) {
-            (true, ty) => self
-                .parameters
-                .push(format!("{name} : {direction:?}[{ty}]")),
-            (false, ty) => self.declarations.push(format!("{name} : {ty}")),
+        let head = format!("{name}{}", crate::label::colon(self.words.dialect));
+        let is_bare = self.words.is_full() && direction == Direction::In;
+        match (
+            holds_unsized_array(db, ty),
+            ty.display_in(db, self.words.dialect),
+        ) {
+            (true, ty) if is_bare => self.parameters.push(format!("{head} {ty}")),
+            (true, ty) => self.parameters.push(format!("{head} {direction:?}[{ty}]")),
+            (false, ty) => self.declarations.push(format!("{head} {ty}")),
         }
         name
     }
@@ -153,7 +169,7 @@ impl Variables<'_> {
     /// The adjoint of an output.
     fn seed(&mut self, wanted: &str, ty: &Ty, call: usize) -> String {
         match ty {
-            Ty::Float => "1.0".into(),
+            Ty::Float | Ty::Double => "1.0".into(),
             Ty::Int => "0".into(),
             _ => self.get(wanted, ty, Direction::In, call),
         }
