@@ -109,7 +109,7 @@ fn other_python_is_left_alone() {
         .iter()
         .for_each(|(uri, language)| editor.open(uri, language, text));
     assert_eq!(editor.hover("file:///p/host.py", 1, 4), Value::Null);
-    assert_eq!(editor.hover("file:///C:/a.loma", 1, 4), "x : In[int]");
+    assert_eq!(editor.hover("file:///C:/a.loma", 1, 4), "x: int");
     editor.request("shutdown", Value::Null);
     let mut published: Vec<_> = editor
         .notifications

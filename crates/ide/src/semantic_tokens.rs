@@ -12,7 +12,7 @@ use crate::outline::OutlineKind;
 use crate::symbol::Symbol;
 use crate::words::{Role, Words};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum TokenKind {
     Function,
     Struct,

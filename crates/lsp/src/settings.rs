@@ -6,7 +6,7 @@ use serde_json::Value;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Settings {
     /// By [`InlayKind`].
-    hidden_hints: [bool; 3],
+    hidden_hints: [bool; 5],
 }
 
 impl Settings {
@@ -17,6 +17,8 @@ impl Settings {
             (InlayKind::Conversion, "conversions"),
             (InlayKind::ParameterName, "parameterNames"),
             (InlayKind::DerivativeSignature, "derivativeSignatures"),
+            (InlayKind::Type, "types"),
+            (InlayKind::TypeArguments, "typeArguments"),
         ] {
             if let Some(is_shown) = hints[key].as_bool() {
                 self.hidden_hints[kind as usize] = !is_shown;

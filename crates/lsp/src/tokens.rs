@@ -1,10 +1,11 @@
 //! Semantic tokens in the protocol's encoding, where each counts from the one before it.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, PoisonError};
 
-use ladera_ide::{Chunk, TextRange};
+use ladera_ide::{Chunk, Name, NameKinds, TextRange};
 use tower_lsp::lsp_types::{
     Position, SemanticToken, SemanticTokens, SemanticTokensDelta, SemanticTokensEdit,
     SemanticTokensFullDeltaResult,
@@ -13,7 +14,7 @@ use tower_lsp::lsp_types::{
 use crate::view::View;
 
 /// By `ladera_ide::TokenKind`.
-pub(crate) const TYPES: [&str; 8] = [
+pub(crate) const TYPES: [&str; 11] = [
     "function",
     "struct",
     "type",
@@ -22,8 +23,12 @@ pub(crate) const TYPES: [&str; 8] = [
     "property",
     "decorator",
     "keyword",
+    "typeParameter",
+    "method",
+    "namespace",
 ];
-pub(crate) const MODIFIERS: [&str; 3] = ["declaration", "defaultLibrary", "modification"];
+pub(crate) const MODIFIERS: [&str; 4] =
+    ["declaration", "defaultLibrary", "modification", "readonly"];
 
 /// Enough about the last full answer to say how the next one differs.
 #[derive(Default)]
@@ -32,6 +37,9 @@ pub(crate) struct SentTokens {
     chunks: Vec<Arc<Chunk>>,
     /// How many tokens each chunk has.
     counts: Vec<u32>,
+    /// What each chunk defines, and what the file imports.
+    defined: Vec<NameKinds>,
+    imported: NameKinds,
 }
 
 fn of_chunk(view: &View, chunk: usize) -> Vec<ladera_ide::SemanticToken> {
@@ -69,7 +77,8 @@ fn encode(
                 token_type: token.kind as u32,
                 token_modifiers_bitset: u32::from(token.is_declaration)
                     | u32::from(token.is_builtin) << 1
-                    | u32::from(token.is_output) << 2,
+                    | u32::from(token.is_output) << 2
+                    | u32::from(token.is_constant) << 3,
             });
             last = at;
         }
@@ -93,7 +102,10 @@ pub(crate) fn full(view: &View) -> SemanticTokens {
         .lock()
         .unwrap_or_else(PoisonError::into_inner);
     *sent = SentTokens::default();
-    let data = update(view, &mut sent).data.unwrap_or_default();
+    let data = update(view, &mut sent)
+        .pop()
+        .and_then(|edit| edit.data)
+        .unwrap_or_default();
     let result_id = Some(sent.id.clone());
     SemanticTokens { result_id, data }
 }
@@ -107,45 +119,98 @@ pub(crate) fn delta(view: &View, previous: &str) -> SemanticTokensFullDeltaResul
         drop(sent);
         return full(view).into();
     }
-    let mut edits = vec![update(view, &mut sent)];
+    let mut edits = update(view, &mut sent);
     edits.retain(|edit| edit.delete_count > 0 || edit.data.is_some());
     let result_id = Some(sent.id.clone());
     SemanticTokensDelta { result_id, edits }.into()
 }
 
-/// The one edit that spans all the chunks that have changed since `sent`.
-fn update(view: &View, sent: &mut SentTokens) -> SemanticTokensEdit {
+/// The names that are in only one of two lists, or differ in kind.
+fn changed_names<'a>(old: &'a [NameKinds], new: &'a [NameKinds]) -> Vec<Name> {
+    let [old, new] = [old, new].map(|lists| lists.iter().flatten().collect::<HashSet<_>>());
+    old.symmetric_difference(&new)
+        .map(|(name, _)| name.clone())
+        .collect()
+}
+
+/// One edit for all the chunks that have changed since `sent`, and one for each run of chunks that
+/// use a name whose kind has.
+fn update(view: &View, sent: &mut SentTokens) -> Vec<SemanticTokensEdit> {
     const NUMBERS_PER_TOKEN: u32 = 5;
     static LAST_ID: AtomicU64 = AtomicU64::new(0);
-    let document = view.file.document(&view.db);
-    let (old, new) = (&sent.chunks, document.chunks());
+    let (db, file, document) = (&view.db, view.file, view.file.document(&view.db));
+    // `sent` changes last, so that a cancellation leaves it whole.
+    let (chunks, new, mut counts) = (&sent.chunks, document.chunks(), sent.counts.clone());
     let is_same = |(old, new): &(&Arc<Chunk>, &Arc<Chunk>)| Arc::ptr_eq(old, new);
-    let first = old.iter().zip(new).take_while(is_same).count();
-    let from_end = old[first..].iter().rev().zip(new[first..].iter().rev());
-    let unchanged = &sent.counts[old.len() - from_end.take_while(is_same).count()..];
-    // The first token after the change counts from one inside it, so its chunk goes too.
-    let next = unchanged.iter().position(|&count| count > 0);
-    let kept = next.map_or(unchanged.len(), |next| unchanged.len() - next - 1);
-    let (removed, inserted) = (first..old.len() - kept, first..new.len() - kept);
+    let first = chunks.iter().zip(new).take_while(is_same).count();
+    let from_end = chunks[first..].iter().rev().zip(new[first..].iter().rev());
+    let kept = from_end.take_while(is_same).count();
+    let (removed, inserted) = (first..chunks.len() - kept, first..new.len() - kept);
 
-    let previous = sent.counts[..first].iter().rposition(|&count| count > 0);
-    let last = previous.and_then(|chunk| of_chunk(view, chunk).pop());
-    let last = last.map(|token| view.position(token.range.start()));
-    let (data, counts) = encode(
-        view,
-        inserted.clone(),
-        document.range(),
-        last.unwrap_or_default(),
-    );
-    let numbers =
-        |chunks: Range<usize>| NUMBERS_PER_TOKEN * sent.counts[chunks].iter().sum::<u32>();
-    let (start, delete_count) = (numbers(0..first), numbers(removed.clone()));
-    sent.counts.splice(removed.clone(), counts);
-    sent.chunks.splice(removed, new[inserted].iter().cloned());
-    sent.id = LAST_ID.fetch_add(1, Ordering::Relaxed).to_string();
-    SemanticTokensEdit {
-        start,
-        delete_count,
-        data: Some(data).filter(|data| !data.is_empty()),
+    let imported = ladera_ide::imported_kinds(db, file);
+    let redefined = inserted
+        .clone()
+        .map(|chunk| ladera_ide::defined_kinds(db, file, chunk));
+    let redefined: Vec<NameKinds> = redefined.collect();
+    let mut spans = vec![inserted.clone()];
+    if inserted.len() < new.len() {
+        let mut names = changed_names(&sent.defined[removed.clone()], &redefined);
+        names.extend(changed_names(
+            std::slice::from_ref(&sent.imported),
+            std::slice::from_ref(&imported),
+        ));
+        let users = names
+            .iter()
+            .flat_map(|name| ladera_ide::chunks_using(db, file, name));
+        spans.extend(users.map(|chunk| chunk..chunk + 1));
     }
+    let mut lost: u32 = counts
+        .splice(removed.clone(), inserted.clone().map(|_| 0))
+        .sum();
+
+    let (mut edits, mut done, mut passed) = (Vec::new(), 0, 0);
+    for span in with_followers(spans, &counts) {
+        let start = passed + counts[done..span.start].iter().sum::<u32>();
+        let mut deleted: u32 = counts[span.clone()].iter().sum();
+        if span.start <= first && first <= span.end {
+            deleted += std::mem::take(&mut lost);
+        }
+        let previous = counts[..span.start].iter().rposition(|&count| count > 0);
+        let last = previous.and_then(|chunk| of_chunk(view, chunk).pop());
+        let last = last.map(|token| view.position(token.range.start()));
+        let (data, new_counts) = encode(
+            view,
+            span.clone(),
+            document.range(),
+            last.unwrap_or_default(),
+        );
+        counts[span.clone()].copy_from_slice(&new_counts);
+        (done, passed) = (span.end, start + deleted);
+        edits.push(SemanticTokensEdit {
+            start: NUMBERS_PER_TOKEN * start,
+            delete_count: NUMBERS_PER_TOKEN * deleted,
+            data: Some(data).filter(|data| !data.is_empty()),
+        });
+    }
+    sent.chunks
+        .splice(removed.clone(), new[inserted].iter().cloned());
+    sent.defined.splice(removed, redefined);
+    (sent.counts, sent.imported) = (counts, imported);
+    sent.id = LAST_ID.fetch_add(1, Ordering::Relaxed).to_string();
+    edits
+}
+
+/// The spans in order and apart, each with the next chunk that has tokens: its first counts from the span's last.
+fn with_followers(mut spans: Vec<Range<usize>>, counts: &[u32]) -> Vec<Range<usize>> {
+    spans.sort_by_key(|span| span.start);
+    let mut merged = Vec::<Range<usize>>::new();
+    for span in spans {
+        let next = counts[span.end..].iter().position(|&count| count > 0);
+        let end = next.map_or(counts.len(), |next| span.end + next + 1);
+        match merged.last_mut() {
+            Some(last) if span.start <= last.end => last.end = last.end.max(end),
+            _ => merged.push(span.start..end),
+        }
+    }
+    merged
 }

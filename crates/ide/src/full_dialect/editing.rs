@@ -142,7 +142,7 @@ fn completion_knows_modules_and_what_they_define() {
             from util.noise import $0
                 Seed | jitter
             from geometry import Spring, $0⏎
-                SIDES | Spring | length
+                SIDES | length
             from geometry import (length,⏎    S$0)
                 SIDES | Spring
             import geometry as $0

@@ -116,7 +116,7 @@ fn hover_explains_each_kind_of_name() {
                 def norm(a: Array[T, 3]) -> T
                 The length of a vector, or the Frobenius norm of a matrix. Its derivative at 0 is 0.
 
-                Here with `T = T`, `S = 3`.
+                Here with `S = 3`.
             ran$0ge(N
                 def range(start: int = 0, stop: int, step: int = 1)
                 The ints from `start` up to `stop`, without it. `range(n)` starts at 0.
@@ -125,7 +125,8 @@ fn hover_explains_each_kind_of_name() {
             def f(p: Pair[double]):⏎    y = = p.scaled(1).fir$0st
                 first: double
             def f(a: Array[Spring, 2]):⏎    for s in a if:⏎        print(s.k$0
-                nothing
+                k: float
+                Newtons a metre.
         "#]],
     );
 }

@@ -38,7 +38,9 @@ pub(crate) fn prepare_rename(view: &View, at: Position) -> Result<PrepareRenameR
 }
 
 pub(crate) fn rename(view: &View, at: Position, name: &str) -> Result<WorkspaceEdit> {
-    let edits = ladera_ide::rename(&view.db, view.file, view.offset(at), name).map_err(refusal)?;
+    let files = ladera_ide::rename(&view.db, view.file, view.offset(at), name, &|_| Vec::new())
+        .map_err(refusal)?;
+    let edits = files.into_iter().flat_map(|(_, edits)| edits).collect();
     Ok(workspace_edit(view, edits))
 }
 
@@ -61,9 +63,13 @@ pub(crate) fn code_actions(
         only.is_some_and(|only| only.iter().any(covers))
     };
     let (diagnostics, mut actions) = (view.diagnostics(), Vec::new());
-    for action in
-        ladera_ide::code_actions(&view.db, view.file, view.text_range(range), &diagnostics)
-    {
+    for action in ladera_ide::code_actions(
+        &view.db,
+        view.file,
+        view.text_range(range),
+        &diagnostics,
+        &(),
+    ) {
         let kind = match action.fixes {
             Some(_) => CodeActionKind::QUICKFIX,
             None => CodeActionKind::REFACTOR_REWRITE,

@@ -28,13 +28,17 @@ fn target(view: &View, link: Link, as_link: bool) -> GotoDefinitionResponse {
 }
 
 pub(crate) fn references(view: &View, at: Position, with_declaration: bool) -> Vec<Location> {
-    let found = ladera_ide::references(&view.db, view.file, view.offset(at)).into_iter();
+    let found =
+        ladera_ide::references(&view.db, view.file, view.offset(at), &|_| Vec::new()).into_iter();
     let wanted = found.filter(|it| with_declaration || !it.is_declaration);
-    wanted.map(|it| view.location(it.range)).collect()
+    wanted
+        .filter(|it| it.file == view.file)
+        .map(|it| view.location(it.range))
+        .collect()
 }
 
 pub(crate) fn highlights(view: &View, at: Position) -> Option<Vec<DocumentHighlight>> {
-    let found = ladera_ide::references(&view.db, view.file, view.offset(at)).into_iter();
+    let found = ladera_ide::highlights(&view.db, view.file, view.offset(at)).into_iter();
     let highlights = found.map(|it| DocumentHighlight {
         range: view.range(it.range),
         kind: Some(match (it.is_write, it.is_declaration) {
@@ -49,6 +53,9 @@ pub(crate) fn highlights(view: &View, at: Position) -> Option<Vec<DocumentHighli
 fn kind(entry: &Outline) -> SymbolKind {
     match entry.kind {
         OutlineKind::Function => SymbolKind::FUNCTION,
+        OutlineKind::Method => SymbolKind::METHOD,
+        OutlineKind::Constant => SymbolKind::CONSTANT,
+        OutlineKind::Alias => SymbolKind::TYPE_PARAMETER,
         OutlineKind::Class => SymbolKind::STRUCT,
         OutlineKind::Field => SymbolKind::FIELD,
     }
@@ -147,7 +154,7 @@ fn calls<T>(view: &View, calls: Calls, make: fn(CallHierarchyItem, Vec<Range>) -
 }
 
 pub(crate) fn incoming_calls(view: &View, name: &str) -> Vec<CallHierarchyIncomingCall> {
-    let found = ladera_ide::incoming_calls(&view.db, view.file, name);
+    let found = ladera_ide::incoming_calls(&view.db, view.file, name, &|_| Vec::new());
     calls(view, found, |from, from_ranges| CallHierarchyIncomingCall {
         from,
         from_ranges,

@@ -64,7 +64,7 @@ pub(crate) fn hover(view: &View, at: Position) -> Option<Hover> {
 
 pub(crate) fn completion(view: &View, at: Position) -> Option<CompletionResponse> {
     let (client, offset) = (view.client, view.offset(at));
-    let mut found = ladera_ide::completions(&view.db, view.file, offset)?;
+    let mut found = ladera_ide::completions(&view.db, view.file, offset, &())?;
     (found.items).retain(|item| client.snippets || item.kind != CompletionKind::Snippet);
     let replace = view.range(found.range);
     let insert = Range::new(replace.start, view.position(offset));
@@ -77,7 +77,11 @@ pub(crate) fn completion(view: &View, at: Position) -> Option<CompletionResponse
             label: item.label,
             kind: Some(match item.kind {
                 CompletionKind::Field => CompletionItemKind::FIELD,
-                CompletionKind::Variable => CompletionItemKind::VARIABLE,
+                CompletionKind::Variable | CompletionKind::Argument => CompletionItemKind::VARIABLE,
+                CompletionKind::Method => CompletionItemKind::METHOD,
+                CompletionKind::TypeParameter => CompletionItemKind::TYPE_PARAMETER,
+                CompletionKind::Constant => CompletionItemKind::CONSTANT,
+                CompletionKind::Module => CompletionItemKind::MODULE,
                 CompletionKind::Keyword => CompletionItemKind::KEYWORD,
                 CompletionKind::Type => CompletionItemKind::CLASS,
                 CompletionKind::Class => CompletionItemKind::STRUCT,
@@ -90,6 +94,7 @@ pub(crate) fn completion(view: &View, at: Position) -> Option<CompletionResponse
             documentation: documentation(&item.docs, client.completion_markdown),
             sort_text: Some(format!("{rank:0digits$}")),
             insert_text_format: format,
+            additional_text_edits: item.import.map(|edit| view.edits(vec![edit])),
             text_edit: Some(match client.insert_replace {
                 true => InsertReplaceEdit {
                     new_text,
@@ -154,7 +159,7 @@ pub(crate) fn inlay_hints(view: &View, range: Range) -> Vec<InlayHint> {
         label: hint.label.into(),
         kind: Some(match hint.kind {
             InlayKind::ParameterName => InlayHintKind::PARAMETER,
-            InlayKind::Conversion | InlayKind::DerivativeSignature => InlayHintKind::TYPE,
+            _ => InlayHintKind::TYPE,
         }),
         tooltip: hint.tooltip.map(Into::into),
         text_edits: None,
