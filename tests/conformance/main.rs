@@ -1,5 +1,7 @@
 //! Runs each case of this folder as a test. README.md describes the format.
 
+mod converted;
+
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -15,6 +17,7 @@ fn main() {
     for group in entries(&root).into_iter().filter(|path| path.is_dir()) {
         for case in entries(&group) {
             let name = case.strip_prefix(&root).unwrap().display().to_string();
+            trials.extend(converted::trial(&name, &case));
             trials.push(Trial::test(name, move || {
                 run_case(&case);
                 Ok(())

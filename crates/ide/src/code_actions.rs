@@ -79,7 +79,7 @@ pub fn fix_title(help: &str) -> String {
 }
 
 /// `wanted`, or the first of `wanted2`, `wanted3` and so on that is not taken.
-fn fresh_name(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
+pub(crate) fn fresh_name(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
     let numbered = (2..).map(|number| format!("{wanted}{number}"));
     let mut names = std::iter::once(wanted.to_owned()).chain(numbered);
     names.find(|name| !is_taken(name)).unwrap_or_default()

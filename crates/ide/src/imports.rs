@@ -69,10 +69,7 @@ pub(crate) fn import_edit(db: &dyn Db, file: File, module: &str, member: Option<
     let first = document.chunks().first().map_or("", |chunk| chunk.text());
     let line_break = if first.contains("\r\n") { "\r\n" } else { "\n" };
     let is_heading = |item: &Item| {
-        let is_text = |node: ladera_syntax::Node| {
-            node.kind() == ExprStmt && node.exprs().all(|it| it.as_literal().is_some())
-        };
-        matches!(item.decl(db), Decl::Import(_)) || item.syntax(db).node().is_some_and(is_text)
+        matches!(item.decl(db), Decl::Import(_)) || item.syntax(db).node().is_some_and(is_docstring)
     };
     let statements = file
         .items(db)
@@ -90,6 +87,10 @@ pub(crate) fn import_edit(db: &dyn Db, file: File, module: &str, member: Option<
         }
         None => insert(below_banner(first), line + line_break + line_break),
     }
+}
+
+pub(crate) fn is_docstring(node: ladera_syntax::Node) -> bool {
+    node.kind() == ExprStmt && node.exprs().all(|it| it.as_literal().is_some())
 }
 
 /// The end of an item's last line, after any comment there.

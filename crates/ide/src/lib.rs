@@ -7,6 +7,7 @@ mod builtins;
 mod call_hierarchy;
 mod code_actions;
 mod completion;
+mod convert;
 mod definition;
 mod docs;
 #[cfg(test)]
@@ -32,6 +33,7 @@ mod words;
 pub use call_hierarchy::{Calls, function_at, incoming_calls, outgoing_calls};
 pub use code_actions::{CodeAction, code_actions, fix_title};
 pub use completion::{Completion, CompletionKind, Completions, completions};
+pub use convert::convert;
 pub use definition::{Link, definition, type_definition};
 pub use docs::Docs;
 pub use folding::{Fold, folds};
