@@ -101,6 +101,7 @@ codes! {
         MaxIterTooSmall "max-iter-too-small"
         DataRace "data-race"
         ReadsOutput "reads-output"
+        ZeroGradient "zero-gradient"
     }
 }
 

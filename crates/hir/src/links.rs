@@ -45,6 +45,8 @@ pub struct Links {
     suspects: Mutex<FxHashSet<Item>>,
     /// What [`File::foreign_edits`] was when the suspects were last listed.
     foreign_edits: Mutex<u64>,
+    /// See [`File::record_summary`].
+    summaries: Mutex<FxHashMap<Item, u64>>,
 }
 
 impl Links {
@@ -88,6 +90,11 @@ impl Links {
     fn tracers(&self, db: &dyn Db, changed: &FxHashSet<Item>) -> Vec<Item> {
         let (mut found, mut followed) = (Vec::new(), FxHashSet::default());
         let mut level = Vec::from_iter(changed.iter().copied());
+        let mentions = |user: &Item, name| {
+            self.users
+                .get(name)
+                .is_some_and(|users| users.contains_key(user))
+        };
         // A derivative is one step further away than its operand.
         for _ in 0..=MAX_TRACED_CALLS {
             let functions =
@@ -97,15 +104,16 @@ impl Links {
                         Decl::Function(function) if function.may_write_arguments() => {
                             Some(key(&function.ident.name))
                         }
+                        Decl::Constant(constant) => Some(key(&constant.ident.name)),
                         _ => None,
                     });
             for name in functions.filter(|&name| followed.insert(name)) {
                 level.extend(self.users(name).map(|(user, _)| user));
             }
             found.extend(level.iter().filter(|user| match user.decl(db) {
-                Decl::Function(function) => function.is_simd,
+                Decl::Function(function) if function.is_simd => true,
                 Decl::Derivative(derivative) => derivative.mode == Mode::Reverse,
-                _ => false,
+                _ => mentions(user, "parallel") || mentions(user, Mode::Reverse.operator()),
             }));
         }
         found
@@ -154,9 +162,14 @@ impl Changes {
 
         let decls = (self.old_decls.iter()).flat_map(|(item, old)| [old, item.decl(db)]);
         let inferred = self.edited.iter().map(|item| item.decl(db));
+        let ruled = decls.clone().filter_map(|decl| match decl {
+            Decl::Function(function) => Some(function.rule.as_ref()?.1.name.clone()),
+            _ => None,
+        });
         let names = decls
             .chain(inferred.filter(|decl| decl.is_inferred()))
-            .flat_map(Decl::defined_names);
+            .flat_map(Decl::defined_names)
+            .chain(ruled);
         let mut affected = links.dependents(db, names.collect());
         affected.extend(self.edited);
         let tracers = links.tracers(db, &affected);
@@ -204,6 +217,29 @@ impl File {
             Vec::from_iter(suspects.iter().copied())
         };
         in_source_order(db, suspects)
+    }
+
+    /// Records a hash of what the body of `item` means to the lints of its users. If that has changed,
+    /// they become suspects, and are returned.
+    pub fn record_summary(self, db: &dyn Db, item: Item, summary: u64) -> FxHashSet<Item> {
+        let links = self.links(db);
+        let known = links
+            .summaries
+            .lock()
+            .expect(NEVER_POISONED)
+            .get(&item)
+            .copied();
+        let users = match known {
+            Some(known) if known != summary => links.dependents(db, item.decl(db).defined_names()),
+            _ => FxHashSet::default(),
+        };
+        links.suspects.lock().expect(NEVER_POISONED).extend(&users);
+        links
+            .summaries
+            .lock()
+            .expect(NEVER_POISONED)
+            .insert(item, summary);
+        users
     }
 
     /// Records that these items have no diagnostics.

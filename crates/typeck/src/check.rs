@@ -1,13 +1,16 @@
 //! Every diagnostic of an item, and of a file.
 
+use std::hash::BuildHasher;
+
 use ladera_hir::{
     Code, Db, Decl, Definition, Diagnostic, Dialect, Extension, File, Ident, Item, Namespace, Stmt,
     lookup,
 };
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::classes::class;
-use crate::interface::{check_rule, header, interface};
+use crate::custom_rules::check_rule;
+use crate::interface::{header, interface};
 use crate::recursion::{hides_user_function, recursive_calls};
 use crate::resolve::{alias, check_contents, named_type};
 use crate::{Ty, fixes, flow, imports, infer, lints, owning_class, rules, signature};
@@ -16,18 +19,18 @@ use crate::{Ty, fixes, flow, imports, infer, lints, owning_class, rules, signatu
 pub fn diagnostics(db: &dyn Db, file: File) -> Vec<Diagnostic> {
     let (mut all, mut clean) = (Vec::new(), Vec::new());
     let mut warned = FxHashSet::default();
-    for item in file.suspects(db) {
+    for item in suspects(db, file) {
         let found = item_diagnostics(db, item);
         all.extend(found.iter().map(|diagnostic| item.locate(db, diagnostic)));
         let reads = match item.decl(db) {
-            Decl::Derivative(_) | Decl::Constant(_) => lints::output_reads(db, item).as_ref(),
+            Decl::Function(_) if file.dialect(db) == Dialect::Classic => None,
+            Decl::Function(_) | Decl::Derivative(_) | Decl::Constant(_) => {
+                lints::output_reads(db, item).as_ref()
+            }
             _ => None,
         };
         for (reader, read) in reads.into_iter().flatten() {
-            if reader.file(db) == file
-                && !is_ignored(db, *reader, read)
-                && warned.insert((*reader, read.range))
-            {
+            if !is_ignored(db, *reader, read) && warned.insert((*reader, read.range)) {
                 all.push(reader.locate(db, read));
             }
         }
@@ -37,6 +40,26 @@ pub fn diagnostics(db: &dyn Db, file: File) -> Vec<Diagnostic> {
     all.extend(recursive_calls(db, file).map(|(item, diagnostic)| item.locate(db, &diagnostic)));
     all.sort_by_key(|diagnostic| diagnostic.range.start());
     all
+}
+
+/// The items to ask again: those that an edit has reached, and the users of each function whose
+/// parameters now reach its outputs differently.
+fn suspects(db: &dyn Db, file: File) -> Vec<Item> {
+    let mut seen = FxHashSet::default();
+    loop {
+        let suspects = file.suspects(db);
+        let mut pending =
+            Vec::from_iter(suspects.iter().copied().filter(|item| !seen.contains(item)));
+        if pending.is_empty() {
+            return suspects;
+        }
+        while let Some(item) = pending.pop() {
+            if seen.insert(item) && matches!(item.decl(db), Decl::Function(_) | Decl::Constant(_)) {
+                let summary = FxBuildHasher.hash_one(lints::weak_params(db, item));
+                pending.extend(file.record_summary(db, item, summary));
+            }
+        }
+    }
 }
 
 /// All that is wrong with one item, except for its part in a cycle of calls.
@@ -95,11 +118,17 @@ pub fn item_diagnostics(db: &dyn Db, item: Item) -> Vec<Diagnostic> {
     }
 
     // In a function with errors, a lint would mostly see their consequences.
-    if matches!(decl, Decl::Function(_))
-        && !found.iter().any(Diagnostic::is_error)
-        && !item.body(db).has_syntax_errors()
-    {
-        lints::check(db, item, &mut found);
+    let is_sound = !found.iter().any(Diagnostic::is_error) && !item.body(db).has_syntax_errors();
+    if matches!(decl, Decl::Function(_)) {
+        if is_sound {
+            lints::check(db, item, &mut found);
+        }
+        if is_sound || !is_classic {
+            found.extend(lints::data_races(db, item));
+        }
+    }
+    if is_sound && decl.namespace() != Some(Namespace::Classes) {
+        found.extend(lints::zero_gradients(db, item));
     }
     found.retain(|diagnostic| !is_ignored(db, item, diagnostic));
     fixes::spare_comments(&syntax.chunk, &mut found);

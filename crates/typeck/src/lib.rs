@@ -16,9 +16,9 @@
 mod check;
 mod classes;
 mod control;
+mod custom_rules;
 mod derivation;
 mod fixes;
-
 mod footprint;
 mod imports;
 mod inference;

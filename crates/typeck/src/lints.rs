@@ -1,5 +1,7 @@
 //! Warnings about functions that have no errors.
 
+mod derivatives;
+mod influence;
 mod outputs;
 mod trace;
 mod trip_count;
@@ -9,7 +11,8 @@ use ladera_hir::{
     Stmt, TextRange,
 };
 
-pub(crate) use outputs::output_reads;
+pub(crate) use influence::{weak_params, zero_gradients};
+pub(crate) use outputs::{data_races, output_reads};
 
 pub(crate) use self::trip_count::trip_counts;
 use crate::{Conversion, Inference, Signature, Ty, infer, signature};
@@ -37,10 +40,7 @@ pub(crate) fn check(db: &dyn Db, item: Item, diagnostics: &mut Vec<Diagnostic>) 
         }));
     }
     unused_variables(body, assigned(), diagnostics);
-    trip_count::check(body, types, diagnostics);
-    if signature.is_simd {
-        diagnostics.extend(outputs::data_races(db, item));
-    }
+    trip_count::check(db, body, types, diagnostics);
 }
 
 fn lossy_conversion(body: &Body, types: &Inference, expr: ExprId) -> Option<Diagnostic> {

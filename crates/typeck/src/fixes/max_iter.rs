@@ -10,7 +10,7 @@ use crate::lints;
 const GUESS: &str = "max_iter := 100";
 
 pub(super) fn attach(function: &Function, diagnostics: &mut [Diagnostic]) {
-    let counts = lints::trip_counts(function.body, function.types).into_iter();
+    let counts = lints::trip_counts(function.db, function.body, function.types).into_iter();
     let counts: FxHashMap<_, _> = counts
         .map(|(stmt, trips)| (function.body.stmt_range(stmt).start(), trips))
         .collect();

@@ -199,6 +199,20 @@ impl Inference {
         self.plans.get(&call)
     }
 
+    /// For each parameter of `call`, its argument among `args` if it has one.
+    pub(crate) fn arguments(
+        &self,
+        call: ExprId,
+        args: &[ExprId],
+    ) -> impl Iterator<Item = Option<ExprId>> {
+        let (order, in_order) = match self.plan(call) {
+            Some(Plan::Named(order)) => (&order[..], &[][..]),
+            _ => (&[][..], args),
+        };
+        let named = order.iter().map(|position| Some(args[(*position)?]));
+        named.chain(in_order.iter().copied().map(Some))
+    }
+
     /// The places that calls may write, each with its call.
     pub fn written_arguments(&self) -> &[(ExprId, ExprId)] {
         &self.written

@@ -1,9 +1,12 @@
 //! Loops that count from one constant to another in more steps than their `max_iter`.
 
-use ladera_hir::{BinaryOp, Body, Code, Diagnostic, Expr, ExprId, LocalId, Stmt, StmtId, TextSize};
+use ladera_hir::{
+    BinaryOp, Body, Code, Db, Diagnostic, Expr, ExprId, LocalId, Stmt, StmtId, TextSize,
+};
 use rustc_hash::FxHashMap;
 
-use crate::{Inference, Ty};
+use crate::resolve::int_constant;
+use crate::{Callee, Inference, Size, Ty};
 
 /// A block, known by its first statement.
 type BlockId = Option<StmtId>;
@@ -24,6 +27,7 @@ enum Value {
 }
 
 struct Loops<'a> {
+    db: &'a dyn Db,
     body: &'a Body,
     types: &'a Inference,
     /// For each variable, in source order.
@@ -33,8 +37,13 @@ struct Loops<'a> {
     loops: Vec<(StmtId, BlockId)>,
 }
 
-pub(super) fn check(body: &Body, types: &Inference, diagnostics: &mut Vec<Diagnostic>) {
-    for (stmt, trips) in trip_counts(body, types) {
+pub(super) fn check(
+    db: &dyn Db,
+    body: &Body,
+    types: &Inference,
+    diagnostics: &mut Vec<Diagnostic>,
+) {
+    for (stmt, trips) in trip_counts(db, body, types) {
         if let Stmt::While {
             condition,
             max_iter: Some(max_iter),
@@ -53,7 +62,7 @@ pub(super) fn check(body: &Body, types: &Inference, diagnostics: &mut Vec<Diagno
 }
 
 /// The loops whose number of trips is known, each with that number.
-pub(crate) fn trip_counts(body: &Body, types: &Inference) -> Vec<(StmtId, u64)> {
+pub(crate) fn trip_counts(db: &dyn Db, body: &Body, types: &Inference) -> Vec<(StmtId, u64)> {
     if !body
         .stmts()
         .any(|(_, stmt)| matches!(stmt, Stmt::While { .. }))
@@ -61,6 +70,7 @@ pub(crate) fn trip_counts(body: &Body, types: &Inference) -> Vec<(StmtId, u64)> 
         return Vec::new();
     }
     let mut loops = Loops {
+        db,
         body,
         types,
         writes: FxHashMap::default(),
@@ -115,6 +125,15 @@ impl Loops<'_> {
                 Stmt::Assign { target, value } if let Expr::Local(local) = self.body[target] => {
                     self.record(local, write(self.value(local, value)));
                 }
+                Stmt::Update {
+                    target,
+                    op: op @ (BinaryOp::Add | BinaryOp::Sub),
+                    value,
+                } if let Expr::Local(local) = self.body[target] => {
+                    let sign = if op == BinaryOp::Add { 1 } else { -1 };
+                    let step = self.constant(value).map(|step| sign * i64::from(step));
+                    self.record(local, write(step.map_or(Value::Unknown, Value::Step)));
+                }
                 Stmt::Assign { target, .. }
                 | Stmt::Update { target, .. }
                 | Stmt::For { target, .. } => {
@@ -132,8 +151,24 @@ impl Loops<'_> {
         }
     }
 
+    /// The value of arithmetic on literals and module constants.
+    fn constant(&self, expr: ExprId) -> Option<i32> {
+        const MAX_OPERATORS: usize = 16;
+        match (&self.body[expr], self.types.callee(expr)) {
+            _ if let Some(value) = self.types.constant(expr) => Some(value),
+            _ if self.body.spine(expr).nth(MAX_OPERATORS).is_some() => None,
+            (Expr::Name(_) | Expr::Field { .. }, Some(Callee::Function(item))) => {
+                int_constant(self.db, item)
+            }
+            (&Expr::Binary { op, lhs, rhs }, _) => Size::Fixed(self.constant(lhs)?)
+                .binary(op, &Size::Fixed(self.constant(rhs)?))
+                .fixed(),
+            _ => None,
+        }
+    }
+
     fn value(&self, local: LocalId, value: ExprId) -> Value {
-        let constant = |expr| self.types.constant(expr).map(i64::from);
+        let constant = |expr| self.constant(expr).map(i64::from);
         let is_local = |expr| self.body[expr] == Expr::Local(local);
         let step = match self.body[value] {
             Expr::Binary {
@@ -153,8 +188,7 @@ impl Loops<'_> {
             } if is_local(lhs) => constant(rhs).map(|step| -step),
             _ => None,
         };
-        self.types
-            .constant(value)
+        self.constant(value)
             .map(Value::Constant)
             .or(step.map(Value::Step))
             .unwrap_or(Value::Unknown)
@@ -163,7 +197,7 @@ impl Loops<'_> {
     /// The value of `expr` when the loop `stmt` starts, and what each of its trips adds.
     fn progression(&self, expr: ExprId, stmt: StmtId, block: BlockId) -> Option<(i64, i64)> {
         let Expr::Local(local) = self.body[expr] else {
-            return Some((self.types.constant(expr)?.into(), 0));
+            return Some((self.constant(expr)?.into(), 0));
         };
         let (range, writes) = (self.body.stmt_range(stmt), self.writes.get(&local)?);
         let first_inside = writes.partition_point(|write| write.at <= range.start());

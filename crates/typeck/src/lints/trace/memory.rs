@@ -1,6 +1,6 @@
 //! What is known of values and variables while a function is traced. The default is to know nothing.
 
-use ladera_hir::{Item, TextRange};
+use ladera_hir::{BinaryOp, Item, LocalId, TextRange};
 
 /// The most parts of one variable that are told apart.
 const MAX_PARTS: usize = 16;
@@ -8,14 +8,77 @@ const MAX_PARTS: usize = 16;
 /// The starting value of an `Out` parameter.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Start {
-    pub(crate) param: usize,
+    pub(crate) param: LocalId,
     /// Where it was read; `None` until it is.
     pub(crate) read: Option<(Item, TextRange)>,
+}
+
+/// An int that is `stride` times the work item's number, plus `offset`, plus the value that the
+/// variable `symbol` had at the start.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Line {
+    pub(super) stride: i32,
+    pub(super) offset: i32,
+    pub(super) symbol: Option<LocalId>,
+}
+
+impl Line {
+    pub(super) const WORK_ITEM: Line = Line {
+        stride: 1,
+        offset: 0,
+        symbol: None,
+    };
+
+    pub(super) fn symbol(local: LocalId) -> Line {
+        Line {
+            symbol: Some(local),
+            ..Line::default()
+        }
+    }
+
+    pub(super) fn constant(self) -> Option<i32> {
+        (self.stride == 0 && self.symbol.is_none()).then_some(self.offset)
+    }
+
+    pub(super) fn binary(self, op: BinaryOp, other: Line) -> Option<Line> {
+        let (stride, offset, symbol) = match (op, self.symbol, other.symbol) {
+            (BinaryOp::Add, symbol, None) | (BinaryOp::Add, None, symbol) => (
+                self.stride.checked_add(other.stride),
+                self.offset.checked_add(other.offset),
+                symbol,
+            ),
+            (BinaryOp::Sub, own, taken) if taken.is_none() || own == taken => (
+                self.stride.checked_sub(other.stride),
+                self.offset.checked_sub(other.offset),
+                own.xor(taken),
+            ),
+            (BinaryOp::Mul, None, None) => {
+                let (factor, line) = other
+                    .constant()
+                    .map(|it| (it, self))
+                    .or(self.constant().map(|it| (it, other)))?;
+                (
+                    line.stride.checked_mul(factor),
+                    line.offset.checked_mul(factor),
+                    None,
+                )
+            }
+            _ => return None,
+        };
+        Some(Line {
+            stride: stride?,
+            offset: offset?,
+            symbol,
+        })
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Value {
     pub(super) constant: Option<i32>,
+    pub(super) line: Option<Line>,
+    /// Whether it owes nothing to the trips of a loop.
+    pub(super) is_steady: bool,
     /// Whether every work item has the same value.
     pub(super) is_uniform: bool,
     /// Whether it has a derivative by an `In` parameter.
@@ -31,6 +94,23 @@ impl Value {
         Value {
             constant,
             is_uniform: true,
+            is_steady: true,
+            ..Value::default()
+        }
+    }
+
+    pub(super) fn as_line(self) -> Option<Line> {
+        self.line.or(self.constant.map(|offset| Line {
+            offset,
+            ..Line::default()
+        }))
+    }
+
+    /// Something made from this in a way that is not followed.
+    pub(super) fn vague(self) -> Value {
+        Value {
+            is_uniform: self.is_uniform,
+            is_steady: self.is_steady,
             ..Value::default()
         }
     }
@@ -38,6 +118,8 @@ impl Value {
     pub(super) fn plus(self, other: Value) -> Value {
         Value {
             constant: None,
+            line: None,
+            is_steady: self.is_steady && other.is_steady,
             is_uniform: self.is_uniform && other.is_uniform,
             is_active: self.is_active || other.is_active,
             start: self.start.or(other.start),

@@ -1,0 +1,102 @@
+//! `@custom_fwd` and `@custom_rev`.
+
+use ladera_hir::{
+    Code, Db, Decl, Diagnostic, Dialect, File, FunctionDecl, Item, Mode, Name, Namespace, Target,
+    resolve_member,
+};
+use rustc_hash::FxHashMap;
+
+use crate::footprint::Footprint;
+use crate::interface::interface;
+use crate::{Derivation, Form, Ty, signature};
+
+/// The first rule of each mode for each function's name.
+#[salsa::tracked]
+fn rules(db: &dyn Db, file: File) -> FxHashMap<(Mode, Name), Item> {
+    let rule = |&item: &Item| match item.decl(db) {
+        Decl::Function(FunctionDecl {
+            rule: Some((mode, of)),
+            ..
+        }) => Some(((*mode, of.name.clone()), item)),
+        _ => None,
+    };
+    file.items(db).iter().rev().filter_map(rule).collect()
+}
+
+pub(crate) fn has_rule(db: &dyn Db, item: Item) -> bool {
+    let has = |mode| rules(db, item.file(db)).contains_key(&(mode, item.name(db).into()));
+    item.file(db).dialect(db) == Dialect::Full
+        && item.decl(db).namespace() == Some(Namespace::Functions)
+        && (has(Mode::Forward) || has(Mode::Reverse))
+}
+
+/// The error if `item` is a custom rule that does not fit its function.
+pub(crate) fn check_rule(db: &dyn Db, item: Item) -> Option<Diagnostic> {
+    let Decl::Function(FunctionDecl {
+        rule: Some((mode, of)),
+        ident,
+        ..
+    }) = item.decl(db)
+    else {
+        return None;
+    };
+    let invalid = |range, message: String| Some(Diagnostic::new(Code::InvalidRule, range, message));
+    let name = &of.name;
+    let function = match resolve_member(db, item.file(db), Namespace::Functions, name) {
+        Some(Target::Unknown) => return None,
+        Some(Target::Item(it))
+            if it.file(db) == item.file(db)
+                && it != item
+                && matches!(it.decl(db), Decl::Function(_)) =>
+        {
+            it
+        }
+        _ => {
+            return invalid(
+                of.range,
+                format!("a rule is for another `def` of its own file, and `{name}` is none"),
+            );
+        }
+    };
+    let first = rules(db, item.file(db)).get(&(*mode, name.clone()));
+    if let Some(&first) = first.filter(|&&first| first != item) {
+        let message = format!("`{name}` has a rule for `{}` already", mode.operator());
+        let error = invalid(of.range, message)?.note_in(
+            first,
+            first.decl(db).ident()?.range,
+            "this is the first",
+        );
+        return Some(error.help("remove one of the two"));
+    }
+    let (primal, own) = (
+        signature(db, function),
+        interface(db, item).signature.clone(),
+    );
+    let derivation = Derivation::new(db, Form::Plain(*mode), primal);
+    let takes_function = primal
+        .params
+        .iter()
+        .any(|param| Footprint::of(db, &param.ty).holds_function);
+    let problem = derivation
+        .problem(db, primal)
+        .or((takes_function || primal.is_simd)
+            .then(|| "it is a kernel, or takes a function".into()));
+    if let Some(problem) = problem {
+        return invalid(of.range, format!("`{name}` can have no rule: {problem}"));
+    }
+    let wanted = derivation.signature(primal);
+    let is_alike = crate::unify::Table::default()
+        .unify(&Ty::Function(own), &Ty::Function(wanted.clone().into()))
+        .is_ok();
+    let message = format!(
+        "this rule must have the signature of `{}({name})`",
+        mode.operator()
+    );
+    let help = format!(
+        "that is `def {}`",
+        wanted.display(db, &ident.name, Dialect::Full)
+    );
+    invalid(ident.range, message)
+        .map(|error| error.help(help))
+        .filter(|_| !is_alike)
+}

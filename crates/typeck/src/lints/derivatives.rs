@@ -1,0 +1,83 @@
+//! The derivatives that an item asks for, and the written functions that they are of.
+
+use ladera_hir::{Db, Decl, Expr, Item, LocalId, Mode, NestedId, TextRange};
+
+use crate::{Derivation, Form, Param, Plan, Signature, Ty, infer, signature};
+
+/// A derivative of a `def` or a `lambda`.
+pub(super) struct Request {
+    pub(super) range: TextRange,
+    pub(super) is_reverse: bool,
+    /// The item that the function is, or is written in.
+    pub(super) item: Item,
+    pub(super) nested: Option<NestedId>,
+    /// The variables of the parameters that it is by.
+    pub(super) wrt: Vec<LocalId>,
+}
+
+pub(super) fn requests(db: &dyn Db, item: Item) -> Vec<Request> {
+    if let Decl::Derivative(decl) = item.decl(db) {
+        let declared = signature(db, item).derivative.and_then(|derivative| {
+            let of = signature(db, derivative.operand);
+            let derivation = Derivation::new(db, Form::Plain(decl.mode), of);
+            request(db, decl.ident.range, &derivation, of)
+        });
+        return Vec::from_iter(declared);
+    }
+    if item.file(db).dialect(db) == ladera_hir::Dialect::Classic {
+        return Vec::new();
+    }
+    let (body, types) = (item.body(db), infer(db, item));
+    let called = body.exprs().filter_map(|(call, expr)| match expr {
+        Expr::Call { args, .. } => match (types.plan(call)?, types.ty(*args.first()?)) {
+            _ if matches!(types.plan(args[0]), Some(Plan::Derive(_))) => None,
+            (Plan::Derive(derivation), Ty::Function(of)) => {
+                request(db, body.expr_range(call), derivation, of)
+            }
+            _ => None,
+        },
+        _ => None,
+    });
+    called.collect()
+}
+
+fn request(
+    db: &dyn Db,
+    range: TextRange,
+    derivation: &Derivation,
+    of: &Signature,
+) -> Option<Request> {
+    let (item, first) = of
+        .params
+        .first()?
+        .origin
+        .filter(|_| of.derivative.is_none())?;
+    let body = item.body(db);
+    let mut nested = body.nested();
+    let nested = nested.find(|(_, nested)| nested.params.iter().any(|param| param.range == first));
+    let written = match (nested, item.decl(db)) {
+        (Some((_, nested)), _) => &nested.params,
+        (_, Decl::Function(decl)) => &decl.params,
+        _ => return None,
+    };
+    // A bound method lacks its first parameter.
+    let skipped = written.len().checked_sub(of.params.len())?;
+    let is_same = |(param, written): (&Param, &ladera_hir::ParamDecl)| {
+        (&param.name, param.direction) == (&written.ident.name, written.direction)
+    };
+    let local = |&position: &usize| match nested {
+        Some((_, nested)) => nested.locals[position + skipped],
+        None => LocalId::param(position + skipped),
+    };
+    of.params
+        .iter()
+        .zip(&written[skipped..])
+        .all(is_same)
+        .then(|| Request {
+            range,
+            is_reverse: derivation.form == Form::Plain(Mode::Reverse),
+            item,
+            nested: nested.map(|(id, _)| id),
+            wrt: derivation.wrt.iter().map(local).collect(),
+        })
+}
