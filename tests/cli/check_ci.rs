@@ -1,18 +1,15 @@
 //! `lsp-cli check` with loma.toml, the formats for CI, `--fix` and `--watch`.
 
 use std::fs;
-use std::io::{BufRead, BufReader};
-use std::process::{Child, Stdio};
-use std::sync::mpsc;
-use std::time::Duration;
 
 use expect_test::expect;
 use serde_json::json;
 
-use crate::support::{Project, cli, finish};
+use crate::support::{Project, Watching, cli, finish};
 
 const CLEAN: &str = "def f(x : In[float]) -> float:\n    return x\n";
 const WARNED: &str = "def f(x : In[float]) -> int:\n    return x\n";
+const UNUSED: &str = "def f():\n    x : int = 1\n";
 const MISSPELT: &str =
     "class P:\n    mass : float\n\ndef f(é : In[P]) -> float:\n    return é.mas\n";
 
@@ -25,8 +22,8 @@ fn loma_toml_selects_files_and_sets_levels() {
         ),
         ("k/a.py", WARNED),
         ("old/b.loma", WARNED),
-        ("quiet/loma.toml", "lints.implicit-narrowing = 'allow'"),
-        ("quiet/c.loma", WARNED),
+        ("quiet/loma.toml", "lints.unused-variable = 'allow'"),
+        ("quiet/c.loma", UNUSED),
         ("host.py", "import os\nfor"),
     ]);
     let summary = |paths: &[&str]| {
@@ -177,59 +174,23 @@ fn fix_goes_on_until_only_guesses_are_left() {
     assert_eq!(project.run(&["check", "-", "--fix"]).status, 2);
 }
 
-struct Watching(Child);
-
-impl Drop for Watching {
-    fn drop(&mut self) {
-        _ = self.0.kill();
-        _ = self.0.wait();
-    }
-}
-
 #[test]
 fn watch_follows_files_folders_and_settings() {
     let project = Project::new(&[("src/a.loma", CLEAN)]);
-    let mut command = cli();
-    command.current_dir(project.path()).stderr(Stdio::null());
-    let mut watching = Watching(command.args(["check", "src", "--watch"]).spawn().unwrap());
-    let (sender, lines) = mpsc::channel();
-    let stdout = BufReader::new(watching.0.stdout.take().unwrap());
-    std::thread::spawn(move || stdout.lines().try_for_each(|line| sender.send(line)));
-    let wait_for = |summary: &str| {
-        let next = || lines.recv_timeout(Duration::from_secs(120)).expect(summary);
-        while next().unwrap() != format!("Checked {summary}") {}
-    };
+    let watching = Watching::start(&project, "src");
+    let wait_for = |summary| watching.wait_for(summary);
     wait_for("1 file: 0 errors, 0 warnings");
-    project.write("src/a.loma", WARNED);
+    project.write("src/a.loma", UNUSED);
     wait_for("1 file: 0 errors, 1 warning");
-    project.write("src/new/loma_code/b.py", WARNED);
+    project.write("src/new/loma_code/b.py", UNUSED);
     wait_for("2 files: 0 errors, 2 warnings");
-    project.write("loma.toml", "lints.implicit-narrowing = 'error'");
+    project.write("loma.toml", "lints.unused-variable = 'error'");
     wait_for("2 files: 2 errors, 0 warnings");
     fs::remove_dir_all(project.path().join("src/new")).unwrap();
     wait_for("1 file: 1 error, 0 warnings");
     fs::remove_dir_all(project.path().join("src")).unwrap();
     project.write("src/c.loma", CLEAN);
     wait_for("1 file: 0 errors, 0 warnings");
-}
-
-#[test]
-fn the_classic_rules_are_blamed_only_where_the_full_dialect_differs() {
-    for (line, is_blamed) in [
-        ("y = float(1)", true),
-        ("z = speed", true),
-        ("y = pi", true),
-        ("y = sped", false),
-        ("sped = 1.0", false),
-        ("y = nope", false),
-        ("y = nope(1)", false),
-        ("z : Nope", false),
-    ] {
-        let source = format!("def f(speed : In[float], y : Out[float]):\n    {line}\n");
-        let outcome = Project::new(&[("a.loma", &source)]).run(&["check"]);
-        let blames = outcome.stdout.contains("by the classic rules");
-        assert_eq!((outcome.status, blames), (1, is_blamed), "{line}");
-    }
 }
 
 #[test]

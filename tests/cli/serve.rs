@@ -3,6 +3,7 @@
 mod editor;
 mod features;
 mod fresh;
+mod modules;
 mod workspace;
 
 use serde_json::{Value, json};

@@ -1,8 +1,10 @@
 //! Running `lsp-cli` in a temporary folder.
 
-use std::io::Write;
+use std::io::{self, BufRead, BufReader, Write};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc;
+use std::time::Duration;
 
 use tempfile::TempDir;
 
@@ -78,6 +80,37 @@ impl Project {
     /// Runs `lsp-cli` in this folder.
     pub(crate) fn run(&self, args: &[&str]) -> Outcome {
         finish(cli().current_dir(self.path()).args(args), "")
+    }
+}
+
+/// A running `check --watch`, which ends when this is dropped.
+pub(crate) struct Watching(Child, mpsc::Receiver<io::Result<String>>);
+
+impl Watching {
+    pub(crate) fn start(project: &Project, path: &str) -> Self {
+        let mut command = cli();
+        command.current_dir(project.path()).stderr(Stdio::null());
+        let mut child = command.args(["check", path, "--watch"]).spawn().unwrap();
+        let (sender, lines) = mpsc::channel();
+        let stdout = BufReader::new(child.stdout.take().unwrap());
+        std::thread::spawn(move || stdout.lines().try_for_each(|line| sender.send(line)));
+        Watching(child, lines)
+    }
+
+    pub(crate) fn wait_for(&self, summary: &str) {
+        let next = || {
+            self.1
+                .recv_timeout(Duration::from_secs(120))
+                .expect(summary)
+        };
+        while next().unwrap() != format!("Checked {summary}") {}
+    }
+}
+
+impl Drop for Watching {
+    fn drop(&mut self) {
+        _ = self.0.kill();
+        _ = self.0.wait();
     }
 }
 

@@ -2,16 +2,23 @@
 
 mod fix;
 mod github;
+mod group;
 mod sarif;
 mod watch;
 
-use ladera_ide::Diagnostic;
+use std::path::PathBuf;
 
+use ladera_ide::{Diagnostic, Dialect};
+use ladera_project::Projects;
+use rayon::iter::Either;
+
+use self::fix::Repair;
+use self::group::Group;
 use crate::compile::Target;
-use crate::failure::{Failure, print, print_to_stderr};
+use crate::failure::{Failure, Problem, print, print_to_stderr};
 use crate::inputs::{Inputs, Outcomes, report_problems};
 use crate::report::{self, count};
-use crate::source::{Input, Source};
+use crate::source::Source;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -64,13 +71,58 @@ pub(crate) fn run(args: &Args) -> Result<(), Failure> {
         )));
     }
     if args.watch {
-        return watch::run(&args.inputs.paths, || check_once(args));
+        return watch::run(&args.inputs.paths, |sought| check_once(args, sought));
     }
-    check_once(args)
+    check_once(args, &mut Vec::new())
 }
 
-fn check_once(args: &Args) -> Result<(), Failure> {
-    let Outcomes { files, problems } = args.inputs.each(|input| check_file(input, args))?;
+/// The files' findings in their order. `sought` becomes where their imports were looked for.
+fn check_all(
+    args: &Args,
+    sought: &mut Vec<PathBuf>,
+) -> Result<(Vec<Findings>, Vec<Problem>), Failure> {
+    let projects = Projects::default();
+    let check = |inputs| {
+        let mut group = Group::load(inputs, &projects);
+        let render = |source: &Source, found: &[_], repairs: &[_]| {
+            findings(args.format, source, found, repairs)
+        };
+        (group.check(args.fix, render), group)
+    };
+    // The others may import one another, so they wait for a database that they can share.
+    let Outcomes {
+        files,
+        mut problems,
+        pool,
+    } = args.inputs.each(&projects, |input| {
+        Ok(
+            match input.dialect == Dialect::Classic || input.text.is_none() {
+                true => Either::Left(check(vec![input]).0.remove(0)),
+                false => Either::Right(input),
+            },
+        )
+    })?;
+    let (mut outcomes, mut modules) = (Vec::new(), Vec::new());
+    for file in files {
+        outcomes.push(file.map_right(|module| modules.push(module)).left());
+    }
+    let (checked, group) = pool.install(|| check(modules));
+    *sought = group.sought();
+    let (mut files, mut checked) = (Vec::new(), checked.into_iter());
+    for outcome in outcomes
+        .into_iter()
+        .filter_map(|it| it.or_else(|| checked.next()))
+    {
+        match outcome {
+            Ok(findings) => files.push(findings),
+            Err(message) => problems.push(Problem::Other(message)),
+        }
+    }
+    Ok((files, problems))
+}
+
+fn check_once(args: &Args, sought: &mut Vec<PathBuf>) -> Result<(), Failure> {
+    let (files, problems) = check_all(args, sought)?;
     let total = |part: fn(&Findings) -> usize| files.iter().map(part).sum::<usize>();
     let (errors, warnings) = (total(|file| file.errors), total(|file| file.warnings));
     let repairs = match total(|file| file.repairs.len()) {
@@ -111,36 +163,29 @@ fn check_once(args: &Args) -> Result<(), Failure> {
     }
 }
 
-fn diagnose(input: &Input) -> (Source, Vec<Diagnostic>) {
-    let (source, mut diagnostics) = input.check();
-    input.config.apply_levels(&mut diagnostics);
-    (source, diagnostics)
-}
-
-fn check_file(mut input: Input, args: &Args) -> Result<Findings, String> {
-    let repairs = if args.fix {
-        fix::repair(&mut input)?
-    } else {
-        Vec::new()
-    };
-    let (source, diagnostics) = diagnose(&input);
-    let rendered = match args.format {
+fn findings(
+    format: Format,
+    source: &Source,
+    diagnostics: &[Diagnostic],
+    repairs: &[Repair],
+) -> Findings {
+    let rendered = match format {
         Format::Human => {
             let colour = report::wants_colour(&std::io::stdout());
-            vec![report::human(&source, &diagnostics, colour)]
+            vec![report::human(source, diagnostics, colour)]
         }
         Format::Json => diagnostics
             .iter()
-            .map(|found| report::json(&source, found).to_string())
+            .map(|found| report::json(source, found).to_string())
             .collect(),
-        Format::Github => github::annotations(&source, &diagnostics),
-        Format::Sarif => sarif::results(&source, &diagnostics),
+        Format::Github => github::annotations(source, diagnostics),
+        Format::Sarif => sarif::results(source, diagnostics),
     };
     let errors = diagnostics.iter().filter(|found| found.is_error()).count();
-    Ok(Findings {
+    Findings {
         rendered,
         errors,
         warnings: diagnostics.len() - errors,
-        repairs: repairs.iter().map(|it| it.describe(&source)).collect(),
-    })
+        repairs: repairs.iter().map(|it| it.describe(source)).collect(),
+    }
 }

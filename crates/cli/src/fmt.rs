@@ -1,6 +1,7 @@
 //! `lsp-cli fmt`
 
 use ladera_ide::{Encoding, SyntaxError, apply_edits};
+use ladera_project::Projects;
 use ladera_syntax::Document;
 
 use crate::failure::{Failure, print, print_to_stderr};
@@ -32,7 +33,7 @@ pub(crate) fn run(args: &Args) -> Result<(), Failure> {
             "`-` prints the formatted text, so it must be the only path",
         ));
     }
-    let outcomes = args.inputs.each(|mut input| {
+    let outcomes = args.inputs.each(&Projects::default(), |mut input| {
         let outcome = format(&mut input);
         if let (Outcome::Changed(_), false) = (&outcome, args.check) {
             input.save()?;

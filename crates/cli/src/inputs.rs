@@ -37,6 +37,8 @@ enum DialectName {
 pub(crate) struct Outcomes<T> {
     pub(crate) files: Vec<T>,
     pub(crate) problems: Vec<Problem>,
+    /// The threads that did it.
+    pub(crate) pool: rayon::ThreadPool,
 }
 
 impl Inputs {
@@ -47,10 +49,10 @@ impl Inputs {
     /// Runs `work` on all cores, once for each file: paths in the order given, a folder's files by name.
     pub(crate) fn each<T: Send>(
         &self,
+        projects: &Projects,
         work: impl Fn(Input) -> Result<T, String> + Sync,
     ) -> Result<Outcomes<T>, Failure> {
-        let projects = Projects::default();
-        let (paths, mut problems) = self.select(&projects);
+        let (paths, mut problems) = self.select(projects);
         let threads = std::thread::available_parallelism().map_or(1, usize::from);
         let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(threads.min(paths.len()))
@@ -59,7 +61,7 @@ impl Inputs {
         let pool =
             pool.map_err(|error| Failure::usage(format!("cannot start threads: {error}")))?;
         let read_and_work =
-            |path: &PathBuf| work(self.read(path, &projects)?).map_err(Problem::Other);
+            |path: &PathBuf| work(self.read(path, projects)?).map_err(Problem::Other);
         let results: Vec<_> = pool.install(|| paths.par_iter().map(read_and_work).collect());
         let mut files = Vec::new();
         for result in results {
@@ -71,7 +73,11 @@ impl Inputs {
         // A broken loma.toml stops every file below it.
         let mut seen = HashSet::new();
         problems.retain(|problem| seen.insert(problem.to_string()));
-        Ok(Outcomes { files, problems })
+        Ok(Outcomes {
+            files,
+            problems,
+            pool,
+        })
     }
 
     fn read(&self, path: &Path, projects: &Projects) -> Result<Input, Problem> {

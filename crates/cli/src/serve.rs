@@ -1,5 +1,6 @@
 //! `lsp-cli serve`
 
+use ladera_codegen::Toolchain;
 use ladera_lsp::Ending;
 
 use crate::failure::Failure;
@@ -12,7 +13,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run() -> Result<(), Failure> {
-    match ladera_lsp::serve() {
+    match ladera_lsp::serve(&Toolchain::from_env().cache_root) {
         Ok(Ending::AfterShutdown) => Ok(()),
         Ok(Ending::WithoutShutdown) => Err(Failure::program(
             "the editor left without a `shutdown` request",

@@ -13,7 +13,7 @@ use ladera_project::{
 use crate::failure::{Failure, Problem, print_to_stderr};
 use crate::report;
 
-/// A file, in a database of its own.
+/// A file, in a database that also holds what it imports.
 pub(crate) struct Source {
     pub(crate) db: Database,
     pub(crate) file: File,
@@ -27,6 +27,27 @@ pub(crate) fn path_from(base: &Path, given: &Path) -> PathBuf {
     path.strip_prefix(base).unwrap_or(&path).into()
 }
 
+/// All that is wrong in the file itself, before lint levels apply.
+pub(crate) fn diagnose(db: &Database, file: File) -> Vec<Diagnostic> {
+    ladera_ide::diagnostics(db, file)
+}
+
+/// The inputs' files in one database, with all that they import.
+pub(crate) fn load_all(inputs: &[Input], projects: &Projects) -> (Database, Modules, Vec<File>) {
+    let (mut db, mut modules) = (Database::new(), Modules::default());
+    let mut add = |input: &Input| {
+        let text = input.text.as_deref().unwrap_or_default();
+        let file = File::with_dialect(&mut db, &input.name, text, input.dialect);
+        if input.dialect == Dialect::Full {
+            modules.insert(file, resolved(input.name.as_ref()), input.config.clone());
+        }
+        file
+    };
+    let files: Vec<File> = inputs.iter().map(&mut add).collect();
+    modules.link(&mut db, projects, &files);
+    (db, modules, files)
+}
+
 impl Source {
     pub(crate) fn path(&self) -> &Path {
         self.file.path(&self.db).as_ref()
@@ -37,17 +58,11 @@ impl Source {
     pub(crate) fn load(path: &Path) -> Result<Source, Failure> {
         let projects = Projects::default();
         let input = Input::read(path, None, &projects).map_err(Failure::usage)?;
-        let (mut db, mut modules) = (Database::new(), Modules::default());
-        let text = input.text.as_deref().unwrap_or_default();
-        let file = File::with_dialect(&mut db, &input.name, text, input.dialect);
-        modules.insert(file, resolved(input.name.as_ref()), input.config.clone());
-        modules.link(&mut db, &projects, &[file]);
+        let (db, _, files) = load_all(std::slice::from_ref(&input), &projects);
+        let file = files[0];
         let mut broken = Vec::new();
         for module in with_imports(&db, &[file]) {
-            let mut errors = match input.text {
-                Some(_) => ladera_ide::diagnostics(&db, module),
-                None => vec![Diagnostic::from(&SyntaxError::file_too_large())],
-            };
+            let mut errors = input.refusal().unwrap_or_else(|| diagnose(&db, module));
             errors.retain(Diagnostic::is_error);
             if !errors.is_empty() {
                 let source = Source {
@@ -111,16 +126,10 @@ impl Input {
         })
     }
 
-    /// Finds the errors and warnings, before any lint levels apply.
-    pub(crate) fn check(&self) -> (Source, Vec<Diagnostic>) {
-        let mut db = Database::new();
-        let text = self.text.as_deref().unwrap_or_default();
-        let file = File::with_dialect(&mut db, &self.name, text, self.dialect);
-        let diagnostics = match self.text {
-            Some(_) => ladera_ide::diagnostics(&db, file),
-            None => vec![Diagnostic::from(&SyntaxError::file_too_large())],
-        };
-        (Source { db, file }, diagnostics)
+    /// The one diagnostic of a file that is past the size limit.
+    pub(crate) fn refusal(&self) -> Option<Vec<Diagnostic>> {
+        let too_large = || vec![Diagnostic::from(&SyntaxError::file_too_large())];
+        self.text.is_none().then(too_large)
     }
 
     /// Replaces the file with the present text, atomically.

@@ -36,7 +36,7 @@ impl Dialect {
 
 /// A source file.
 #[salsa::input(constructor = from_parts)]
-#[derive(Debug)]
+#[derive(Debug, PartialOrd, Ord)]
 pub struct File {
     /// The name that messages give the file.
     #[returns(deref)]
@@ -170,6 +170,12 @@ impl File {
         );
         file.edit(db, TextRange::default(), text);
         file
+    }
+
+    pub fn rename(self, db: &mut dyn Db, path: &str) {
+        if self.path(db) != path {
+            self.set_path(db).to(path.into());
+        }
     }
 
     /// Reads the same text in another dialect.

@@ -7,9 +7,7 @@ use std::collections::BTreeMap;
 
 use salsa::Setter;
 
-use crate::{
-    Db, Decl, Definition, Dialect, File, Import, Item, Name, Namespace, lookup, names_from,
-};
+use crate::{Db, Decl, Definition, Dialect, File, Import, Item, Name, Namespace, lookup};
 
 /// The name and text of each module of the standard library.
 pub const LIBRARY: &[(&str, &str)] = &[(PRELUDE, include_str!("../../../std/prelude.loma"))];
@@ -77,14 +75,24 @@ pub fn library_file(db: &mut dyn Db, name: &str) -> Option<File> {
 }
 
 impl File {
+    /// Every import, with its statement, in no order.
+    pub fn imports(self, db: &dyn Db) -> impl Iterator<Item = (Item, &Import)> {
+        let mut items = Vec::from_iter(self.scope(db).items(Namespace::Imports));
+        items.sort_unstable();
+        items.dedup();
+        items.into_iter().flat_map(|item| {
+            let imports = match item.decl(db) {
+                Decl::Import(imports) => &imports[..],
+                _ => &[],
+            };
+            imports.iter().map(move |import| (item, import))
+        })
+    }
+
     /// Sorted, without repeats.
     pub fn imported_modules(self, db: &dyn Db) -> Vec<Name> {
-        let items = names_from(db, self, Namespace::Imports, "").map(|(_, item)| item.decl(db));
-        let imports = items.flat_map(|decl| match decl {
-            Decl::Import(imports) => &imports[..],
-            _ => &[],
-        });
-        let mut names: Vec<Name> = imports.map(|import| import.module.name.clone()).collect();
+        let imports = self.imports(db);
+        let mut names: Vec<Name> = imports.map(|(_, it)| it.module.name.clone()).collect();
         names.sort_unstable();
         names.dedup();
         names
@@ -97,6 +105,28 @@ impl File {
             let (world, edits) = (world(db), world(db).edits(db));
             world.set_edits(db).to(edits + 1);
         }
+    }
+
+    /// This file with another text, in another database, which also gets all that the file imports now.
+    pub fn copy_with_text(self, db: &dyn Db, into: &mut dyn Db, text: &str) -> File {
+        let own = File::with_dialect(into, self.path(db), text, self.dialect(db));
+        let (mut copies, mut due) = (BTreeMap::from([(self, own)]), vec![self]);
+        while let Some(file) = due.pop() {
+            let mut links = file.modules(db).clone();
+            for (name, link) in &mut links {
+                let Link::File(module) = link else { continue };
+                *module = *copies.entry(*module).or_insert_with_key(|&module| {
+                    due.push(module);
+                    let library = module.is_library(db).then(|| library_file(into, name));
+                    library.flatten().unwrap_or_else(|| {
+                        let text = module.document(db).to_string();
+                        File::with_dialect(into, module.path(db), &text, Dialect::Full)
+                    })
+                });
+            }
+            copies[&file].link(into, links);
+        }
+        own
     }
 
     pub fn link_of<'db>(self, db: &'db dyn Db, module: &str) -> Option<&'db Link> {

@@ -62,6 +62,14 @@ impl Scope {
         }
     }
 
+    /// An item comes once for each name that it defines, even if another defines that first.
+    pub(crate) fn items(&self, namespace: Namespace) -> impl Iterator<Item = Item> {
+        self.namespaces[namespace as usize]
+            .values()
+            .flatten()
+            .copied()
+    }
+
     pub(crate) fn has_function(&self, name: &str) -> bool {
         self.namespaces[Namespace::Functions as usize].contains_key(name)
     }

@@ -10,6 +10,7 @@ mod completion;
 mod convert;
 mod definition;
 mod docs;
+mod exports;
 #[cfg(test)]
 mod fixture;
 mod folding;
@@ -36,14 +37,15 @@ pub use completion::{Completion, CompletionKind, Completions, completions};
 pub use convert::convert;
 pub use definition::{Link, definition, type_definition};
 pub use docs::Docs;
+pub use exports::{exports, interface_hash};
 pub use folding::{Fold, folds};
 pub use format::{apply_edits, format};
 pub use hover::{Hover, hover};
 pub use imports::{Catalog, Export};
 pub use inlay_hints::{InlayHint, InlayKind, inlay_hints};
 pub use ladera_hir::{
-    Code, Database, Db, Diagnostic, Dialect, Edit, File, Help, LineColumn, Name, STACK_SIZE,
-    Safety, Severity, TextRange, TextSize,
+    Code, Database, Db, Diagnostic, Dialect, Edit, File, Help, LIBRARY, LineColumn, Name,
+    STACK_SIZE, Safety, Severity, TextRange, TextSize, library_file,
 };
 pub use ladera_syntax::{Chunk, Encoding, MAX_FILE_SIZE, Position, SyntaxError};
 pub use outline::{Match, Outline, OutlineKind, outline};

@@ -35,7 +35,7 @@ pub fn safe_fixes<'a>(db: &dyn Db, file: File, diagnostics: &'a [Diagnostic]) ->
     let tried = fixes.iter().filter(|help| is_tried(help));
     let text = apply_fixes(&file.document(db).to_string(), tried.copied());
     let mut scratch = Database::new();
-    let fixed = File::with_dialect(&mut scratch, file.path(db), &text, file.dialect(db));
+    let fixed = file.copy_with_text(db, &mut scratch, &text);
     let mut wrong_lines = BTreeSet::new();
     for error in crate::diagnostics(&scratch, fixed) {
         // A variable that only lacks its declaration says nothing against the rest of the line.

@@ -38,7 +38,7 @@ pub(crate) fn of_server(client: Client) -> ServerCapabilities {
         capabilities["renameProvider"] = json!({"prepareProvider": true});
     }
     if client.pulls_diagnostics {
-        capabilities["diagnosticProvider"] = json!({"identifier": "loma", "interFileDependencies": false, "workspaceDiagnostics": true});
+        capabilities["diagnosticProvider"] = json!({"identifier": "loma", "interFileDependencies": true, "workspaceDiagnostics": true});
     }
     serde_json::from_value(capabilities).expect("these are the protocol's own names")
 }

@@ -31,6 +31,7 @@ pub(crate) struct Client {
     pub(crate) pulls_diagnostics: bool,
     pub(crate) refreshes_diagnostics: bool,
     pub(crate) refreshes_hints: bool,
+    pub(crate) refreshes_tokens: bool,
     pub(crate) watches_files: bool,
     pub(crate) shows_progress: bool,
 }
@@ -66,6 +67,7 @@ impl Client {
             pulls_diagnostics: !text("diagnostic").is_null(),
             refreshes_diagnostics: get("/workspace/diagnostic/refreshSupport") == true,
             refreshes_hints: get("/workspace/inlayHint/refreshSupport") == true,
+            refreshes_tokens: get("/workspace/semanticTokens/refreshSupport") == true,
             watches_files: get("/workspace/didChangeWatchedFiles/dynamicRegistration") == true,
             shows_progress: get("/window/workDoneProgress") == true,
         }

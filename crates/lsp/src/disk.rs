@@ -1,26 +1,27 @@
 //! The thread that follows the workspace's files on disk.
 //!
-//! It checks each in a database of its own and keeps only the diagnostics and symbols. It looks again
-//! when the client reports a change, and on a timer, because no client reports every change.
+//! It checks them in a database of its own, and keeps only what the index holds. It looks again when
+//! the client reports a change, and on a timer, because no client reports every change.
 
-use std::collections::{HashMap, HashSet};
+mod batch;
+
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant, SystemTime};
 
-use ladera_ide::{Database, File, LineColumn, SyntaxError};
-use ladera_project::{
-    CONFIG_NAME, Config, Error, Projects, read_text, resolved, split_byte_order_mark,
-};
-use tower_lsp::lsp_types::{Diagnostic, DiagnosticSeverity, Position, Range, Url};
+use ladera_ide::LineColumn;
+use ladera_project::{Buffers, CONFIG_NAME, ConfigError, Error, Projects, read_source, resolved};
+use rustc_hash::{FxHashMap, FxHashSet};
+use tower_lsp::lsp_types::{Position, Range, Url};
 
-use crate::answers::navigation::{FlatSymbol, flat_symbols};
-use crate::answers::reading::{self, SOURCE};
+pub(crate) use self::batch::Batch;
+use self::batch::failure;
 use crate::client::{Client, Progress};
+use crate::files::{Files, lock};
+use crate::index::{DiskFile, Kind};
 use crate::owner::{Owner, guarded};
-use crate::view::View;
 
 /// How long the first look waits, so that the documents on screen are served first.
 const HEAD_START: Duration = Duration::from_millis(50);
@@ -33,54 +34,42 @@ const CLOCK_TICK: Duration = Duration::from_secs(2);
 /// Checking this many files, or bytes, takes long enough to show its progress.
 const LONG_WORK: (usize, u64) = (50, 1 << 20);
 
-pub(crate) struct DiskFile {
-    pub(crate) uri: Url,
-    /// False for a `loma.toml`.
-    pub(crate) is_source: bool,
-    pub(crate) diagnostics: Vec<Diagnostic>,
-    pub(crate) symbols: Vec<FlatSymbol>,
-}
-
 pub(crate) struct Order {
-    pub(crate) roots: Vec<PathBuf>,
+    pub(crate) roots: Arc<Vec<PathBuf>>,
+    /// To be read even if they look the same.
     pub(crate) changed: Vec<PathBuf>,
+    /// To be checked even if they are the same, by path without links.
+    pub(crate) outdated: Vec<PathBuf>,
     pub(crate) client: Client,
 }
 
+/// Its paths are without links.
 #[derive(Default)]
 pub(crate) struct Scan {
     /// How many orders this carries out.
     pub(crate) orders: usize,
-    /// By path without links. `None` for a file that is gone, or no longer selected.
-    pub(crate) changes: Vec<(PathBuf, Option<DiskFile>)>,
-}
-
-/// The files that open documents stand in for, by path without links. They need no checking.
-#[derive(Clone, Default)]
-pub(crate) struct OpenFiles(Arc<Mutex<HashSet<PathBuf>>>);
-
-impl OpenFiles {
-    pub(crate) fn lock(&self) -> MutexGuard<'_, HashSet<PathBuf>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
+    /// The closed files that are new or gone, or differ in text, settings or selection.
+    pub(crate) touched: Vec<PathBuf>,
+    /// `None` for a file that is gone, or no longer selected.
+    pub(crate) changes: FxHashMap<PathBuf, Option<DiskFile>>,
+    /// No newer than the texts of open documents that the checks saw.
+    pub(crate) buffers: Arc<Buffers>,
 }
 
 pub(crate) struct Scanner {
     orders: mpsc::Sender<Order>,
-    pub(crate) open: OpenFiles,
 }
 
 impl Scanner {
-    pub(crate) fn start(owner: Owner) -> io::Result<Scanner> {
+    pub(crate) fn start(owner: Owner, files: Files) -> io::Result<Scanner> {
         let (sender, orders) = mpsc::channel();
         let thread = std::thread::Builder::new().stack_size(ladera_ide::STACK_SIZE);
-        let follower = Follower::default();
-        let open = follower.open.clone();
+        let follower = Follower {
+            files,
+            ..Follower::default()
+        };
         thread.spawn(move || follower.run(&orders, &owner))?;
-        Ok(Scanner {
-            orders: sender,
-            open,
-        })
+        Ok(Scanner { orders: sender })
     }
 
     pub(crate) fn order(&self, order: Order) {
@@ -98,7 +87,7 @@ pub(crate) fn config_stamp(file: &Path) -> ConfigStamp {
     let folder = folder.canonicalize().unwrap_or_else(|_| folder.into());
     let mut candidates = folder.ancestors().map(|folder| folder.join(CONFIG_NAME));
     let config = candidates.find(|config| config.is_file())?;
-    let hash = hash(&read(&config));
+    let hash = hash(&read_source(&config));
     Some((config, hash))
 }
 
@@ -106,57 +95,43 @@ fn hash(text: &Result<String, String>) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(text)
 }
 
-/// A file's text, or the message that says why there is none.
-pub(crate) fn read(path: &Path) -> Result<String, String> {
-    match std::fs::File::open(path).and_then(read_text) {
-        Ok(Some(text)) => Ok(text),
-        Ok(None) => Err(SyntaxError::file_too_large().message),
-        Err(error) => Err(format!("cannot read this file: {error}")),
-    }
-}
-
-pub(crate) fn view(path: &Path, uri: Url, text: &str, config: Arc<Config>, client: Client) -> View {
-    let (mut db, (_, text)) = (Database::new(), split_byte_order_mark(text));
-    View {
-        file: File::with_dialect(&mut db, &path.to_string_lossy(), text, config.dialect(path)),
-        db,
-        uri,
-        version: None,
-        opening: 0,
-        config,
-        client,
-        settings: Default::default(),
-        sent_tokens: Arc::default(),
-    }
-}
-
-fn failure(uri: Url, range: Range, message: String, is_source: bool) -> DiskFile {
-    let (severity, source) = (Some(DiagnosticSeverity::ERROR), Some(SOURCE.into()));
-    DiskFile {
-        uri,
-        is_source,
-        diagnostics: vec![Diagnostic::new(
-            range, severity, None, source, message, None, None,
-        )],
-        symbols: Vec::new(),
-    }
-}
-
-/// What a file was like when it was last checked.
-#[derive(Default, PartialEq)]
+/// What a file was like at the last look.
+#[derive(Default)]
 struct Known {
     /// Its length and time; `None` if they do not prove that it is unchanged.
     metadata: Option<(u64, SystemTime)>,
     hash: u64,
     config: ConfigStamp,
+    is_selected: bool,
+}
+
+/// The state of one look at the disk.
+#[derive(Default)]
+struct Look {
+    projects: Projects,
+    config_stamps: FxHashMap<PathBuf, ConfigStamp>,
+    present: FxHashSet<PathBuf>,
+    /// The files to check, each as it is listed and without links.
+    due: Vec<(PathBuf, PathBuf)>,
+    /// The length of those that have changed.
+    bytes: u64,
+}
+
+impl Look {
+    fn config_stamp(&mut self, path: &Path) -> &ConfigStamp {
+        let stamp = self.config_stamps.entry(path.with_file_name(CONFIG_NAME));
+        stamp.or_insert_with(|| config_stamp(path))
+    }
 }
 
 #[derive(Default)]
 struct Follower {
-    roots: Vec<PathBuf>,
+    /// Without modules or an index.
+    files: Files,
     client: Client,
-    open: OpenFiles,
-    known: HashMap<PathBuf, Known>,
+    known: FxHashMap<PathBuf, Known>,
+    /// Where the imports of closed files have been looked for.
+    sought: FxHashSet<PathBuf>,
     look_time: Duration,
 }
 
@@ -165,17 +140,21 @@ impl Follower {
         let mut next = orders.recv().ok();
         std::thread::sleep(HEAD_START);
         loop {
-            let mut scan = Scan::default();
+            let (mut scan, mut outdated) = (Scan::default(), FxHashSet::default());
             for order in next.into_iter().chain(orders.try_iter()) {
-                (self.roots, self.client) = (order.roots, order.client);
+                (self.files.roots, self.client) = (order.roots, order.client);
                 for path in order.changed {
                     self.known
                         .entry(resolved(&path))
                         .and_modify(|it| it.metadata = None);
                 }
+                outdated.extend(order.outdated);
                 scan.orders += 1;
             }
-            _ = guarded(|| self.scan(&mut scan));
+            _ = guarded(|| {
+                let look = self.look(&mut scan, &outdated);
+                self.check(&mut scan, look);
+            });
             owner.run(|workspace| workspace.finish_scan(scan));
             let pause = PAUSES[usize::from(self.client.watches_files)];
             next = match orders.recv_timeout(pause.max(PAUSE_PER_LOOK * self.look_time)) {
@@ -185,22 +164,16 @@ impl Follower {
         }
     }
 
-    fn scan(&mut self, scan: &mut Scan) {
-        let (start, projects) = (Instant::now(), Projects::default());
-        let (mut present, mut due, mut bytes) = (HashSet::new(), Vec::new(), 0);
-        let mut config_stamps = HashMap::new();
-        for root in &self.roots {
-            let (listing, real_root) = (projects.files_in(root), resolved(root));
+    fn look(&mut self, scan: &mut Scan, outdated: &FxHashSet<PathBuf>) -> Look {
+        let (start, mut look) = (Instant::now(), Look::default());
+        for root in self.files.roots.clone().iter() {
+            let (listing, real_root) = (look.projects.files_in(root), resolved(root));
             for error in listing.errors {
-                if let Error::Config(error) = error
-                    && let Ok(uri) = Url::from_file_path(&error.path)
-                {
-                    let position = |at: LineColumn| Position::new(at.line - 1, at.column - 1);
-                    let range = Range::new(position(error.start), position(error.end));
+                if let Error::Config(error) = error {
                     self.known.insert(error.path.clone(), Known::default());
-                    present.insert(error.path.clone());
+                    look.present.insert(error.path.clone());
                     scan.changes
-                        .push((error.path, Some(failure(uri, range, error.message, false))));
+                        .insert(error.path.clone(), config_failure(error));
                 }
             }
             for path in listing.files {
@@ -209,79 +182,131 @@ impl Follower {
                     _ => resolved(&path),
                 };
                 // Like `check`, say nothing of the files under a broken `loma.toml`.
-                let config = projects.config_for(&path).ok();
-                let config = config.filter(|_| !self.open.lock().contains(&real));
-                let Some(config) = config.filter(|_| present.insert(real.clone())) else {
-                    continue;
-                };
-                let stamp = config_stamps.entry(path.with_file_name(CONFIG_NAME));
-                let stamp: &ConfigStamp = stamp.or_insert_with(|| config_stamp(&path));
-                let metadata = path
-                    .metadata()
-                    .and_then(|it| Ok((it.len(), it.modified()?)))
-                    .ok();
-                let is_same = |known: &Known| (known.metadata, &known.config) == (metadata, stamp);
-                if metadata.is_none() || !self.known.get(&real).is_some_and(is_same) {
-                    bytes += metadata.map_or(0, |(length, _)| length);
-                    due.push((path, real, config, metadata, stamp.clone()));
+                if look.projects.config_for(&path).is_ok()
+                    && (self.has_changed(&mut look, scan, &path, &real, true)
+                        || outdated.contains(&real))
+                    && !self.files.is_open(&real)
+                {
+                    look.due.push((path, real));
                 }
             }
         }
-        let gone = self.known.extract_if(|path, _| !present.contains(path));
-        scan.changes.extend(gone.map(|(path, _)| (path, None)));
-        self.look_time = start.elapsed();
-
-        let (total, mut progress) = (due.len(), None);
-        let is_long = self.client.shows_progress && (total >= LONG_WORK.0 || bytes >= LONG_WORK.1);
-        for (done, (path, real, config, metadata, config_stamp)) in due.into_iter().enumerate() {
-            let is_fresh = |time: SystemTime| time.elapsed().is_ok_and(|age| age < CLOCK_TICK);
-            let metadata = metadata.filter(|&(_, time)| !is_fresh(time));
-            let text = read(&path);
-            let new = Known {
-                metadata,
-                hash: hash(&text),
-                config: config_stamp,
-            };
-            let is_same = |old: &Known| (old.hash, &old.config) == (new.hash, &new.config);
-            if !self.known.get(&real).is_some_and(is_same) {
-                let begin = || {
-                    is_long
-                        .then(|| Progress::begin("Checking loma files"))
-                        .flatten()
-                };
-                if let Some(progress) = progress.get_or_insert_with(begin) {
-                    progress.report(done, total);
-                }
-                scan.changes
-                    .push((real.clone(), self.check(&path, text, config)));
+        let mut imported = lock(&self.files.desk).sought.clone();
+        imported.extend(
+            self.sought
+                .iter()
+                .filter(|it| !look.present.contains(*it))
+                .cloned(),
+        );
+        for path in imported {
+            if self.has_changed(&mut look, scan, &path, &path, false) {
+                scan.changes.insert(path, None);
             }
-            self.known.insert(real, new);
         }
+        for (path, _) in self
+            .known
+            .extract_if(|path, _| !look.present.contains(path))
+        {
+            scan.touched
+                .extend((!self.files.is_open(&path)).then(|| path.clone()));
+            scan.changes.insert(path, None);
+        }
+        // Reading new files is no measure of the next look.
+        if scan.touched.is_empty() {
+            self.look_time = start.elapsed();
+        }
+        look
     }
 
-    fn check(
-        &self,
+    /// False too for a file that is open, or that this look has come by already.
+    fn has_changed(
+        &mut self,
+        look: &mut Look,
+        scan: &mut Scan,
         path: &Path,
-        text: Result<String, String>,
-        config: Arc<Config>,
-    ) -> Option<DiskFile> {
-        let uri = Url::from_file_path(path).ok()?;
-        let checked = text.and_then(|text| {
-            let check = || {
-                let view = view(path, uri.clone(), &text, config, self.client);
-                (reading::diagnostics(&view), flat_symbols(&view))
-            };
-            guarded(check)
-                .map_err(|_| "Ladera hit an internal error, which its log describes".into())
-        });
-        Some(match checked {
-            Ok((diagnostics, symbols)) => DiskFile {
-                uri,
-                is_source: true,
-                diagnostics,
-                symbols,
-            },
-            Err(message) => failure(uri, Range::default(), message, true),
-        })
+        real: &Path,
+        is_selected: bool,
+    ) -> bool {
+        if self.files.is_open(real) || !look.present.insert(real.into()) {
+            return false;
+        }
+        let config = look.config_stamp(path);
+        let metadata = path
+            .metadata()
+            .and_then(|it| Ok((it.len(), it.modified()?)))
+            .ok();
+        let old = (self.known.get(real))
+            .filter(|old| (&old.config, old.is_selected) == (config, is_selected));
+        if metadata.is_some() && old.is_some_and(|old| old.metadata == metadata) {
+            return false;
+        }
+        let is_fresh = |time: SystemTime| time.elapsed().is_ok_and(|age| age < CLOCK_TICK);
+        let new = Known {
+            metadata: metadata.filter(|&(_, time)| !is_fresh(time)),
+            hash: hash(&read_module(path)),
+            config: config.clone(),
+            is_selected,
+        };
+        let has_changed = old.is_none_or(|old| old.hash != new.hash);
+        self.known.insert(real.into(), new);
+        if has_changed {
+            look.bytes += metadata.map_or(0, |(length, _)| length);
+            scan.touched.push(real.into());
+        }
+        has_changed
     }
+
+    fn check(&mut self, scan: &mut Scan, mut look: Look) {
+        scan.buffers = lock(&self.files.desk).buffers.clone();
+        let (due, mut batch) = (std::mem::take(&mut look.due), Batch::new(&self.files));
+        let is_long = due.len().min(scan.touched.len()) >= LONG_WORK.0 || look.bytes >= LONG_WORK.1;
+        let is_shown = is_long && self.client.shows_progress;
+        let mut progress = is_shown
+            .then(|| Progress::begin("Checking loma files"))
+            .flatten();
+        for (done, (path, real)) in due.iter().enumerate() {
+            if let Some(progress) = &mut progress {
+                progress.report(done, due.len());
+            }
+            let checked = batch.check(&look.projects, path, real, self.client);
+            scan.changes.insert(real.clone(), checked);
+        }
+        let modules = &batch.files.modules;
+        for path in modules.all_sought() {
+            self.sought.insert(path.clone());
+            let is_selected = self.known.get(path).is_some_and(|it| it.is_selected);
+            if is_selected || self.files.is_open(path) {
+                continue;
+            }
+            // As the check saw it, so that the next look finds any change since.
+            self.known.entry(path.clone()).or_insert_with(|| Known {
+                hash: hash(&batch.text_at(path).map_or_else(|| read_module(path), Ok)),
+                config: look.config_stamp(path).clone(),
+                ..Known::default()
+            });
+            if let (Some(file), Some(uri)) = (modules.file_at(path), self.files.uri_on_disk(path)) {
+                let sought = modules.sought(file).to_vec();
+                let entry = DiskFile {
+                    sought,
+                    ..DiskFile::empty(uri, Kind::Other)
+                };
+                scan.changes.insert(path.clone(), Some(entry));
+            }
+        }
+    }
+}
+
+/// Like the loader, this opens nothing but a plain file.
+fn read_module(path: &Path) -> Result<String, String> {
+    match path.is_file() {
+        true => read_source(path),
+        false => Err(String::new()),
+    }
+}
+
+fn config_failure(error: ConfigError) -> Option<DiskFile> {
+    let position = |at: LineColumn| Position::new(at.line - 1, at.column - 1);
+    let range = Range::new(position(error.start), position(error.end));
+    let uri = Url::from_file_path(&error.path).ok()?;
+    Some(failure(uri, Kind::Other, range, error.message))
 }

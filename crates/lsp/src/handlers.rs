@@ -51,7 +51,8 @@ impl LanguageServer for Handlers {
         };
         let options = params.initialization_options.unwrap_or_default();
         self.0.run(move |workspace| {
-            (workspace.client, workspace.roots) = (client, roots);
+            workspace.client = client;
+            workspace.change_roots(&[], roots);
             workspace.settings.update(&options);
         });
         Ok(InitializeResult {
@@ -103,8 +104,7 @@ impl LanguageServer for Handlers {
         let [added, removed] = [params.event.added, params.event.removed]
             .map(|folders| folder_paths(folders.into_iter().map(|folder| folder.uri)));
         self.0.run(move |workspace| {
-            workspace.roots.retain(|root| !removed.contains(root));
-            workspace.roots.extend(added);
+            workspace.change_roots(&removed, added);
             workspace.rescan(Vec::new());
         });
     }

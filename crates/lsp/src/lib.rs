@@ -2,14 +2,18 @@
 //!
 //! `framing` reads and writes messages, and `session` feeds them in order to tower-lsp's router. Its
 //! `handlers` pass them on to the `owner` of the `workspace`, and `answers` puts each feature's result
-//! in the protocol's types. `disk` follows the files that are not open.
+//! in the protocol's types. `disk` follows the files that are not open, and `index` keeps what it finds.
 
 mod answers;
 mod capabilities;
+mod catalog;
 mod client;
 mod disk;
+mod files;
 mod framing;
 mod handlers;
+mod index;
+mod library;
 mod owner;
 mod session;
 mod settings;

@@ -5,6 +5,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock, mpsc};
+use std::time::Instant;
 
 use salsa::{CancellationToken, Database};
 use tokio::runtime::Handle;
@@ -13,6 +14,8 @@ use tower_lsp::jsonrpc::{self, Error};
 use tower_lsp::lsp_types::Url;
 
 use crate::client::show_internal_error;
+use crate::files::lock;
+use crate::library::Library;
 use crate::view::{View, path_of};
 use crate::workspace::Workspace;
 
@@ -39,6 +42,16 @@ fn internal_error() -> Error {
 
 pub(crate) type Job = Box<dyn FnOnce(&mut Workspace) + Send>;
 
+/// A pause in typing is a job too.
+fn next_job(jobs: &mpsc::Receiver<Job>, workspace: &Workspace) -> Option<Job> {
+    let Some(pause) = workspace.pause_at else {
+        return jobs.recv().ok();
+    };
+    let wait = pause.checked_duration_since(Instant::now());
+    let job = wait.and_then(|wait| jobs.recv_timeout(wait).ok());
+    Some(job.unwrap_or_else(|| Box::new(Workspace::spread_edits)))
+}
+
 /// Stops a question's work when the client cancels it, which drops the future that awaits it.
 #[derive(Default)]
 struct CancelOnDrop(Arc<OnceLock<CancellationToken>>);
@@ -56,12 +69,12 @@ impl Drop for CancelOnDrop {
 pub(crate) struct Owner(mpsc::Sender<Job>);
 
 impl Owner {
-    pub(crate) fn start(workers: Handle) -> std::io::Result<Owner> {
+    pub(crate) fn start(workers: Handle, library: Library) -> std::io::Result<Owner> {
         let (sender, jobs) = mpsc::channel::<Job>();
-        let mut workspace = Workspace::new(Owner(sender.clone()), workers)?;
+        let mut workspace = Workspace::new(Owner(sender.clone()), workers, library)?;
         let thread = std::thread::Builder::new().stack_size(ladera_ide::STACK_SIZE);
         thread.spawn(move || {
-            while let Ok(first) = jobs.recv() {
+            while let Some(first) = next_job(&jobs, &workspace) {
                 let batch = std::iter::once(first).chain(jobs.try_iter());
                 for job in batch.chain([Box::new(Workspace::start_checks) as Job]) {
                     if guarded(|| job(&mut workspace)).is_err() {
@@ -87,6 +100,7 @@ impl Owner {
     ) -> jsonrpc::Result<T> {
         let (reply, answer) = oneshot::channel();
         self.run(|workspace| {
+            workspace.spread_edits();
             workspace.after_scan(Box::new(|workspace| {
                 if !reply.is_closed() {
                     _ = reply.send(guarded(|| job(workspace)));
@@ -106,7 +120,9 @@ impl Owner {
         uri: Url,
         question: impl Fn(&View) -> Option<T> + Clone + Send + 'static,
     ) -> jsonrpc::Result<Option<T>> {
-        let mut asked_about = None;
+        /// The second try knows all importers, and a third those of what the second found.
+        const MAX_LOADS: usize = 2;
+        let (mut asked_about, mut loads) = (None, 0);
         loop {
             let ((reply, answer), cancel) = (oneshot::channel(), CancelOnDrop::default());
             let (path, question, token) = (path_of(&uri), question.clone(), cancel.0.clone());
@@ -118,7 +134,7 @@ impl Owner {
                             let work = || {
                                 let view = load()?;
                                 _ = token.set(view.db.cancellation_token());
-                                question(&view)
+                                Some((question(&view), std::mem::take(&mut *lock(&view.wanted))))
                             };
                             if !reply.is_closed() {
                                 _ = reply.send(Some((stamp, guarded(work))));
@@ -129,7 +145,14 @@ impl Owner {
                 }
             });
             match answer.await {
-                Ok(Some((_, Ok(answer)))) => return Ok(answer),
+                Ok(Some((stamp, Ok(Some((_, wanted))))))
+                    if !wanted.is_empty() && loads < MAX_LOADS =>
+                {
+                    (asked_about, loads) = (Some(stamp), loads + 1);
+                    self.ask_workspace(move |workspace| workspace.load_importers(&wanted))
+                        .await?;
+                }
+                Ok(Some((_, Ok(answer)))) => return Ok(answer.and_then(|(answer, _)| answer)),
                 // If the edit was to another document, the question still stands.
                 Ok(Some((stamp, Err(Interruption::Cancelled)))) => asked_about = Some(stamp),
                 Ok(None) if asked_about.is_none() => return Ok(None),
@@ -143,6 +166,7 @@ impl Owner {
     pub(crate) async fn flush(&self) {
         let (reply, done) = oneshot::channel();
         self.run(|workspace| {
+            workspace.spread_edits();
             workspace.finish_checks();
             _ = reply.send(());
         });
@@ -155,7 +179,7 @@ fn a_panic_fails_only_its_own_request() {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .build()
         .unwrap();
-    let owner = Owner::start(runtime.handle().clone()).unwrap();
+    let owner = Owner::start(runtime.handle().clone(), Library::default()).unwrap();
     let uri = Url::parse("untitled:1").unwrap();
     let text = "def f():\n    sin(1.0)\n".into();
     let item = tower_lsp::lsp_types::TextDocumentItem::new(uri.clone(), "loma".into(), 1, text);

@@ -2,6 +2,7 @@
 
 use std::future::poll_fn;
 use std::io;
+use std::path::Path;
 use std::task::Poll;
 
 use tokio::sync::mpsc;
@@ -11,6 +12,7 @@ use tower_lsp::LspService;
 
 use crate::framing::{self, Incoming};
 use crate::handlers::Handlers;
+use crate::library::Library;
 use crate::owner::Owner;
 
 /// How the client ended the session.
@@ -20,12 +22,13 @@ pub enum Ending {
     WithoutShutdown,
 }
 
-/// Serves on standard input and output, until `exit` or the end of the input.
-pub fn serve() -> io::Result<Ending> {
+/// Serves on standard input and output, until `exit` or the end of the input. The standard
+/// library is written to a folder in `cache` when the editor needs to show it.
+pub fn serve(cache: &Path) -> io::Result<Ending> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .thread_stack_size(ladera_ide::STACK_SIZE)
         .build()?;
-    let owner = Owner::start(runtime.handle().clone())?;
+    let owner = Owner::start(runtime.handle().clone(), Library::in_cache(cache))?;
     let (sender, messages) = mpsc::unbounded_channel();
     // This thread is never joined: after `exit` it may wait on an input that stays open.
     std::thread::Builder::new().spawn(move || {

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use ladera_ide::{Database, Edit, File, TextRange, TextSize};
+use ladera_ide::{Database, Dialect, Edit, File, TextRange, TextSize};
 use ladera_project::Config;
 use tower_lsp::lsp_types::{Location, Position, Range, TextEdit, Url};
 
 use crate::client::Client;
+use crate::files::{Files, lock};
 use crate::settings::Settings;
 use crate::tokens::SentTokens;
 
@@ -24,14 +25,75 @@ pub(crate) struct View {
     pub(crate) client: Client,
     pub(crate) settings: Settings,
     pub(crate) sent_tokens: Arc<Mutex<SentTokens>>,
+    pub(crate) files: Files,
+    /// Whether all known changes on disk have been read.
+    pub(crate) is_scanned: bool,
+    /// The modules for which [`View::importers`] could give only a part.
+    pub(crate) wanted: Arc<Mutex<Vec<File>>>,
 }
 
 impl View {
+    pub(crate) fn closed(
+        db: &Database,
+        files: &Files,
+        file: File,
+        uri: Url,
+        client: Client,
+    ) -> View {
+        View {
+            db: db.clone(),
+            file,
+            uri,
+            version: None,
+            opening: 0,
+            config: files.modules.config(file),
+            client,
+            settings: Settings::default(),
+            sent_tokens: Arc::default(),
+            files: files.clone(),
+            is_scanned: true,
+            wanted: Arc::default(),
+        }
+    }
+
+    /// Any file of the same database, with its URI and version. `None` if it is in the standard
+    /// library, and that cannot be written to the disk.
+    pub(crate) fn of(&self, file: File) -> Option<View> {
+        let (uri, version) = match file == self.file {
+            true => (self.uri.clone(), self.version),
+            false => self.files.address(&self.db, file)?,
+        };
+        Some(View {
+            version,
+            settings: self.settings,
+            is_scanned: self.is_scanned,
+            wanted: self.wanted.clone(),
+            ..View::closed(&self.db, &self.files, file, uri, self.client)
+        })
+    }
+
+    /// The files that import `module` at any remove, open or not. If some are not loaded yet, the
+    /// answer is dropped, and the question is asked again when they are.
+    #[allow(dead_code)]
+    pub(crate) fn importers(&self, module: File) -> Vec<File> {
+        if module.dialect(&self.db) == Dialect::Classic {
+            return Vec::new();
+        }
+        let paths = self.files.importers(module);
+        let loaded = paths
+            .iter()
+            .filter_map(|path| self.files.modules.file_at(path));
+        let mut loaded = Vec::from_iter(loaded);
+        if !self.is_scanned || loaded.len() < paths.len() {
+            lock(&self.wanted).push(module);
+        }
+        loaded.retain(|file| file.dialect(&self.db) == Dialect::Full);
+        loaded
+    }
+
     /// What `lsp-cli check` reports.
     pub(crate) fn diagnostics(&self) -> Vec<ladera_ide::Diagnostic> {
-        let mut diagnostics = ladera_ide::diagnostics(&self.db, self.file);
-        self.config.apply_levels(&mut diagnostics);
-        diagnostics
+        self.files.diagnostics(&self.db, self.file)
     }
 
     pub(crate) fn offset(&self, Position { line, character }: Position) -> TextSize {

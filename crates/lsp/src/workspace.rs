@@ -1,21 +1,27 @@
 //! The open documents, and what is known of the files on disk.
 
 mod diagnostics;
+mod importers;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
-use ladera_ide::{Database, File, Match};
-use ladera_project::{Config, Projects, resolved};
+use ladera_ide::{Database, File, Match, library_file};
+use ladera_project::{Projects, resolved};
 use tokio::runtime::Handle;
 use tower_lsp::lsp_types::{DidChangeTextDocumentParams, SymbolInformation, TextDocumentItem, Url};
 
 use self::diagnostics::Check;
 pub(crate) use self::diagnostics::report;
+use self::importers::Spread;
 use crate::answers::navigation::{FlatSymbol, flat_symbols};
 use crate::client::Client;
-use crate::disk::{self, ConfigStamp, DiskFile, Order, Scan, Scanner};
+use crate::disk::{self, Batch, ConfigStamp, Order, Scan, Scanner};
+use crate::files::{Files, lock};
+use crate::index::{DiskFile, Kind};
+use crate::library::Library;
 use crate::owner::{Job, Owner};
 use crate::settings::Settings;
 use crate::tokens::SentTokens;
@@ -40,9 +46,13 @@ struct Document {
     is_declared_loma: bool,
     /// Other Python is followed too, since a change to `loma.toml` can make it loma.
     is_served: bool,
-    config: Arc<Config>,
     config_stamp: ConfigStamp,
     check: Check,
+    /// Whether its imports have changed since it did.
+    is_doubted: bool,
+    /// A hash of the diagnostics last found for this text.
+    found: Option<u64>,
+    spread: Spread,
     sent_tokens: Arc<Mutex<SentTokens>>,
 }
 
@@ -63,12 +73,13 @@ pub(crate) struct Workspace {
     owner: Owner,
     db: Database,
     documents: HashMap<PathBuf, Document>,
-    /// The files of closed documents. Salsa never frees one, so the next document takes it.
-    spare_files: Vec<File>,
     last_stamp: Stamp,
+    /// When the edits so far are due to reach the files that import them.
+    pub(crate) pause_at: Option<Instant>,
+    /// Whether the scanner has yet to hear where the imports now lead.
+    has_new_links: bool,
 
-    pub(crate) roots: Vec<PathBuf>,
-    on_disk: BTreeMap<PathBuf, DiskFile>,
+    files: Files,
     scanner: Scanner,
     /// How many orders the scanner has yet to carry out, and what waits for them.
     open_orders: usize,
@@ -80,19 +91,21 @@ pub(crate) struct Workspace {
 }
 
 impl Workspace {
-    pub(crate) fn new(owner: Owner, workers: Handle) -> std::io::Result<Self> {
+    pub(crate) fn new(owner: Owner, workers: Handle, library: Library) -> std::io::Result<Self> {
+        let mut files = Files::default();
+        files.library = library.into();
         Ok(Workspace {
             client: Client::default(),
             settings: Settings::default(),
             workers,
-            scanner: Scanner::start(owner.clone())?,
+            scanner: Scanner::start(owner.clone(), files.clone())?,
             owner,
             db: Database::new(),
             documents: HashMap::new(),
-            spare_files: Vec::new(),
             last_stamp: 0,
-            roots: Vec::new(),
-            on_disk: BTreeMap::new(),
+            pause_at: None,
+            has_new_links: false,
+            files,
             open_orders: 0,
             waiting: Vec::new(),
             pushed: HashMap::new(),
@@ -100,17 +113,20 @@ impl Workspace {
         })
     }
 
+    fn view_of(&self, file: File, uri: Url) -> View {
+        View {
+            settings: self.settings,
+            is_scanned: self.open_orders == 0,
+            ..View::closed(&self.db, &self.files, file, uri, self.client)
+        }
+    }
+
     fn view(&self, document: &Document) -> View {
         View {
-            db: self.db.clone(),
-            file: document.file,
-            uri: document.uri.clone(),
             version: Some(document.version),
             opening: document.opening,
-            config: document.config.clone(),
-            client: self.client,
-            settings: self.settings,
             sent_tokens: document.sent_tokens.clone(),
+            ..self.view_of(document.file, document.uri.clone())
         }
     }
 
@@ -118,59 +134,85 @@ impl Workspace {
         self.documents.values().filter(|it| it.is_served)
     }
 
-    /// Whether an open document stands in for this file on disk.
-    fn is_open(&self, real_path: &Path) -> bool {
-        self.scanner.open.lock().contains(real_path)
-    }
-
     fn closed(&self) -> impl Iterator<Item = &DiskFile> {
-        let files = self.on_disk.iter();
-        files.filter_map(|(path, file)| (!self.is_open(path)).then_some(file))
+        let files = self.files.index.iter();
+        files.filter_map(|(path, file)| (!self.files.is_open(path)).then_some(file))
     }
 
-    /// The present state of an open document, or of one of the workspace's files.
-    pub(crate) fn snapshot(&self, path: &Path) -> Option<(Stamp, Loader)> {
+    pub(crate) fn change_roots(&mut self, removed: &[PathBuf], added: Vec<PathBuf>) {
+        let roots = Arc::make_mut(&mut self.files.roots);
+        roots.retain(|root| !removed.contains(root));
+        roots.extend(added);
+    }
+
+    /// The present state of an open document, one of the workspace's files, or a module that they import.
+    pub(crate) fn snapshot(&mut self, path: &Path) -> Option<(Stamp, Loader)> {
         if let Some(document) = self.documents.get(path).filter(|it| it.is_served) {
             let view = self.view(document);
             return Some((document.stamp, Box::new(|| Some(view))));
         }
-        let uri = self
-            .on_disk
-            .get(&resolved(path))
-            .filter(|file| file.is_source)?
-            .uri
-            .clone();
-        let (path, client, settings) = (path.to_owned(), self.client, self.settings);
-        let load = move || {
-            let config = Projects::default().config_for(&path).ok()?;
-            let text = disk::read(&path).ok()?;
-            Some(View {
-                settings,
-                ..disk::view(&path, uri, &text, config, client)
-            })
+        let real = resolved(path);
+        let file = match (
+            self.files.index.get(&real),
+            self.files.library.module_at(&real),
+        ) {
+            (_, Some(module)) => library_file(&mut self.db, module)?,
+            (Some(file), _) if file.kind == Kind::Classic => {
+                let (mut batch, path) = (Batch::new(&self.files), path.to_owned());
+                let (uri, client, settings) = (file.uri.clone(), self.client, self.settings);
+                let load = move || {
+                    let view = batch.view(&Projects::default(), &path, &real, uri, client);
+                    Some(View {
+                        settings,
+                        ..view.ok()?
+                    })
+                };
+                return Some((0, Box::new(load)));
+            }
+            (Some(file), _) if file.kind == Kind::Module => {
+                self.load(&Projects::default(), &real)?
+            }
+            _ if self.documents.contains_key(path) => return None,
+            _ => self.files.modules.file_at(&real)?,
         };
-        Some((0, Box::new(load)))
+        let view = self.view_of(file, Url::from_file_path(path).ok()?);
+        Some((0, Box::new(|| Some(view))))
     }
 
     fn store(&mut self, path: PathBuf, mut document: Document) {
         self.last_stamp += 1;
         (document.stamp, document.check) = (self.last_stamp, Check::Stale);
+        (document.is_doubted, document.found) = (false, None);
+        if document.is_served {
+            let address = (document.uri.clone(), document.version);
+            lock(&self.files.desk)
+                .open
+                .insert(document.real_path.clone(), address);
+        }
+        self.note_edit(&mut document);
         self.documents.insert(path, document);
     }
 
-    /// Applies the `loma.toml` that now governs a document, and stores it.
-    fn configure(&mut self, path: PathBuf, mut document: Document) {
+    /// Applies the `loma.toml` that now governs a document, and any new text, and stores it.
+    fn configure(&mut self, path: PathBuf, mut document: Document, text: Option<&str>) {
         let projects = Projects::default();
         let was_served = document.is_served;
         document.config_stamp = disk::config_stamp(&path);
-        if path.is_absolute() {
-            document.config = projects.config_for(&path).unwrap_or_default();
+        let config = path.is_absolute().then(|| projects.config_for(&path).ok());
+        let config = config.flatten().unwrap_or_default();
+        document.is_served = document.should_be_served(&path, &self.files.roots, &projects);
+        let (file, real_path) = (document.file, document.real_path.clone());
+        file.change_dialect(&mut self.db, config.dialect(&path));
+        if let Some(text) = text {
+            file.set_text(&mut self.db, text);
         }
-        document.is_served = document.should_be_served(&path, &self.roots, &projects);
-        let dialect = document.config.dialect(&path);
-        document.file.change_dialect(&mut self.db, dialect);
+        self.change_modules(|modules, db| {
+            modules.insert(file, real_path.clone(), config);
+            modules.refresh(db, &projects, std::slice::from_ref(&real_path));
+            modules.link(db, &projects, &[file]);
+        });
+        document.spread.forget_interface();
         let (uri, is_served) = (document.uri.clone(), document.is_served);
-        let real_path = document.real_path.clone();
         self.store(path, document);
         if is_served != was_served {
             self.switch_source(&real_path, uri, is_served);
@@ -184,72 +226,86 @@ impl Workspace {
         if !is_declared_loma && !has_extension("py") {
             return;
         }
-        let file = (self.documents.remove(&path).map(|again| again.file))
-            .or_else(|| self.spare_files.pop())
-            .unwrap_or_else(|| File::new(&mut self.db, "", ""));
+        let real_path = if path.is_absolute() {
+            resolved(&path)
+        } else {
+            path.clone()
+        };
+        // The standard library is served as it is built in.
+        if self.files.library.module_at(&real_path).is_some() {
+            return;
+        }
+        let file = match self.documents.remove(&path) {
+            Some(again) => again.file,
+            None => self.change_modules(|modules, db| modules.file_for(db, &real_path, &path)),
+        };
         let document = Document {
             uri: item.uri,
             file,
-            real_path: resolved(&path),
+            real_path,
             version: item.version,
             opening: self.last_stamp + 1,
             stamp: 0,
             is_declared_loma,
             is_served: false,
-            config: Arc::default(),
             config_stamp: None,
             check: Check::Stale,
+            is_doubted: false,
+            found: None,
+            spread: Spread::default(),
             sent_tokens: Arc::default(),
         };
-        self.configure(path.clone(), document);
-        self.edit(path, |this, document| {
-            document.file.set_text(&mut this.db, &item.text)
-        });
-    }
-
-    /// The document is out of the map meanwhile, so that a panic leaves no half-edited text in use.
-    fn edit(&mut self, path: PathBuf, edit: impl FnOnce(&mut Self, &mut Document)) {
-        if let Some(mut document) = self.documents.remove(&path) {
-            edit(self, &mut document);
-            self.store(path, document);
-        }
+        self.configure(path, document, Some(&item.text));
     }
 
     pub(crate) fn change(&mut self, params: DidChangeTextDocumentParams) {
-        self.edit(path_of(&params.text_document.uri), |this, document| {
-            document.version = params.text_document.version;
-            for change in params.content_changes {
-                match change
-                    .range
-                    .map(|range| this.view(document).text_range(range))
-                {
-                    Some(range) => document.file.edit(&mut this.db, range, &change.text),
-                    None => document.file.set_text(&mut this.db, &change.text),
-                }
+        let path = path_of(&params.text_document.uri);
+        // It is out of the map meanwhile, so that a panic leaves no half-edited text in use.
+        let Some(mut document) = self.documents.remove(&path) else {
+            return;
+        };
+        let file = document.file;
+        document.version = params.text_document.version;
+        for change in params.content_changes {
+            match change
+                .range
+                .map(|range| self.view(&document).text_range(range))
+            {
+                Some(range) => file.edit(&mut self.db, range, &change.text),
+                None => file.set_text(&mut self.db, &change.text),
             }
-        });
+        }
+        if self.files.modules.is_outdated(&self.db, file) {
+            self.change_modules(|modules, db| modules.link(db, &Projects::default(), &[file]));
+        }
+        self.store(path, document);
     }
 
     pub(crate) fn close(&mut self, uri: &Url) {
-        let path = path_of(uri);
-        if let Some(document) = self.documents.remove(&path) {
-            document.file.set_text(&mut self.db, "");
-            self.spare_files.push(document.file);
-            if document.is_served {
-                self.switch_source(&document.real_path, document.uri, false);
-                if self.is_pulled {
-                    self.ask_to_pull_again();
-                }
+        let Some(document) = self.documents.remove(&path_of(uri)) else {
+            return;
+        };
+        self.release(&document);
+        if document.is_served {
+            self.switch_source(&document.real_path, document.uri, false);
+            if self.is_pulled {
+                self.ask_to_pull_again();
             }
         }
     }
 
     /// Has the disk read again. `changed` files are read even if they look the same.
     pub(crate) fn rescan(&mut self, changed: Vec<PathBuf>) {
+        let outdated = self.outdated_by_saving(&changed);
+        self.order(changed, outdated);
+    }
+
+    fn order(&mut self, changed: Vec<PathBuf>, outdated: Vec<PathBuf>) {
         self.open_orders += 1;
         self.scanner.order(Order {
-            roots: self.roots.clone(),
+            roots: self.files.roots.clone(),
             changed,
+            outdated,
             client: self.client,
         });
     }
@@ -263,20 +319,32 @@ impl Workspace {
 
     pub(crate) fn finish_scan(&mut self, scan: Scan) {
         let mut has_news = false;
+        let checked = scan.changes.keys().cloned().collect();
         for (path, file) in scan.changes {
-            has_news |= self.replace_on_disk(path, file);
+            has_news |= self.replace_on_disk(&path, file);
         }
         let projects = Projects::default();
+        if !scan.touched.is_empty() {
+            self.follow_disk(&projects, &scan.touched, &checked);
+            self.catch_up(&scan.buffers, &checked);
+        }
         let is_outdated = |path: &PathBuf, document: &mut Document| {
             document.config_stamp != disk::config_stamp(path)
-                || document.is_served != document.should_be_served(path, &self.roots, &projects)
+                || document.is_served
+                    != document.should_be_served(path, &self.files.roots, &projects)
         };
         for (path, document) in Vec::from_iter(self.documents.extract_if(is_outdated)) {
-            self.configure(path, document);
+            self.configure(path, document, None);
             has_news = true;
         }
         if has_news {
             self.ask_to_pull_again();
+        }
+        // An edit may have found its first importer.
+        if !self.waiting.is_empty() {
+            self.spread_edits();
+        } else if !checked.is_empty() {
+            self.await_pause();
         }
         self.open_orders -= scan.orders;
         if self.open_orders == 0 {

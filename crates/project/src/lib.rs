@@ -16,6 +16,8 @@ mod select;
 mod text;
 
 pub use config::{CONFIG_NAME, Config, ConfigError};
-pub use modules::{Modules, with_imports};
+pub use modules::{
+    Buffers, Faults, Modules, module_folders, module_name, module_paths, modules_in, with_imports,
+};
 pub use select::{Error, Listing, Projects, is_settings_file, resolved};
 pub use text::{read_source, read_text, split_byte_order_mark};

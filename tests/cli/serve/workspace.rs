@@ -7,19 +7,19 @@ use crate::support::Project;
 
 const WRONG: &str = "def f(x : Out[int]):\n    x = y\n";
 const UNUSED: &str = "def unused_local():\n    x : int\n";
-const PUBLISH: &str = "textDocument/publishDiagnostics";
+pub(super) const PUBLISH: &str = "textDocument/publishDiagnostics";
 
-fn uri(project: &Project, name: &str) -> String {
+pub(super) fn uri(project: &Project, name: &str) -> String {
     format!("file://{}", project.path().join(name).display())
 }
 
-fn start(project: &Project, capabilities: Value) -> Editor {
+pub(super) fn start(project: &Project, capabilities: Value) -> Editor {
     let folders = json!([{"uri": uri(project, ""), "name": "p"}]);
     Editor::initialize(json!({"capabilities": capabilities, "workspaceFolders": folders})).0
 }
 
 /// Waits until the diagnostics that are pushed for a file have these severities.
-fn expect_pushed(editor: &mut Editor, uri: &str, severities: &[u8]) -> Value {
+pub(super) fn expect_pushed(editor: &mut Editor, uri: &str, severities: &[u8]) -> Value {
     let pushed = editor.wait_for(PUBLISH, |params| {
         let found = params["diagnostics"].as_array().unwrap().iter();
         params["uri"] == uri
@@ -33,7 +33,7 @@ fn expect_pushed(editor: &mut Editor, uri: &str, severities: &[u8]) -> Value {
     pushed["diagnostics"].clone()
 }
 
-fn pull_all(editor: &mut Editor, previous: Value) -> Vec<Value> {
+pub(super) fn pull_all(editor: &mut Editor, previous: Value) -> Vec<Value> {
     let answer = editor.request(
         "workspace/diagnostic",
         json!({"previousResultIds": previous}),

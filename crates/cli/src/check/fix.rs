@@ -1,8 +1,10 @@
 //! `check --fix`
 
-use ladera_ide::{Edit, Help, LineColumn, TextSize, apply_fixes, fix_title, safe_fixes};
+use ladera_ide::{
+    Database, Edit, File, Help, LineColumn, TextSize, apply_fixes, fix_title, safe_fixes,
+};
 
-use crate::source::{Input, Source};
+use crate::source::{Input, Source, diagnose};
 
 /// Fixes that undid each other would otherwise go on for ever.
 const MAX_ROUNDS: usize = 100;
@@ -37,11 +39,17 @@ fn follow(repairs: &mut [Repair], fixes: &[&Help]) {
 }
 
 /// Applies safe fixes until none is left, and saves the file if there were any.
-pub(super) fn repair(input: &mut Input) -> Result<Vec<Repair>, String> {
+pub(super) fn repair(
+    db: &mut Database,
+    file: File,
+    input: &mut Input,
+    mut relink: impl FnMut(&mut Database),
+) -> Result<Vec<Repair>, String> {
     let mut repairs = Vec::new();
     for _ in 0..MAX_ROUNDS {
-        let (Source { db, file }, diagnostics) = super::diagnose(input);
-        let fixes = safe_fixes(&db, file, &diagnostics);
+        let mut diagnostics = diagnose(db, file);
+        input.config.apply_levels(&mut diagnostics);
+        let fixes = safe_fixes(db, file, &diagnostics);
         let Some(text) = input.text.as_mut().filter(|_| !fixes.is_empty()) else {
             break;
         };
@@ -54,6 +62,8 @@ pub(super) fn repair(input: &mut Input) -> Result<Vec<Repair>, String> {
         repairs.sort_by_key(|repair| repair.offset);
         follow(&mut repairs, &fixes);
         *text = apply_fixes(text, fixes);
+        file.set_text(db, text);
+        relink(db);
     }
     if !repairs.is_empty() {
         input.save()?;

@@ -56,7 +56,16 @@ pub(super) fn annotations(source: &Source, diagnostics: &[Diagnostic]) -> Vec<St
         let ends = [found.range.start(), found.range.end()];
         let place = ends.map(|offset| source.file.line_column(&source.db, offset));
         let (level, title) = (found.severity.as_str(), found.code.as_str());
-        annotation(level, &path, place, title, &found.message_with_help())
+        let mut text = found.message_with_help();
+        for related in &found.related {
+            if let Some(file) = related.file {
+                let path = repository_path(file.path(&source.db).as_ref());
+                let LineColumn { line, column } =
+                    file.line_column(&source.db, related.range.start());
+                text += &format!("\n{path}:{line}:{column}: {}", related.message);
+            }
+        }
+        annotation(level, &path, place, title, &text)
     };
     diagnostics.iter().map(annotate).collect()
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use ladera_project::{Projects, is_settings_file};
 use notify::{ErrorKind, Event, RecursiveMode, Watcher};
@@ -18,7 +18,7 @@ const BURST: Duration = Duration::from_millis(50);
 #[derive(Default)]
 struct Scope {
     projects: Projects,
-    /// The paths as given, each loma file, and where links among them lead.
+    /// The paths as given, each loma file, where links among them lead, and where imports were looked for.
     named: BTreeSet<PathBuf>,
     /// The folders in which a new file or folder would count.
     walked: BTreeSet<PathBuf>,
@@ -27,8 +27,9 @@ struct Scope {
 }
 
 impl Scope {
-    fn of(paths: &[PathBuf]) -> Scope {
+    fn of(paths: &[PathBuf], sought: &[PathBuf]) -> Scope {
         let mut scope = Scope::default();
+        scope.named.extend(sought.iter().cloned());
         for path in paths {
             let listing = scope.projects.files_in(path);
             let walked = listing
@@ -86,20 +87,31 @@ fn cannot_watch(error: notify::Error) -> Failure {
 /// Runs `check` now and after each change. Returns only if watching fails.
 pub(super) fn run(
     paths: &[PathBuf],
-    check: impl Fn() -> Result<(), Failure>,
+    check: impl Fn(&mut Vec<PathBuf>) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
+    let mut sought = Vec::new();
     loop {
         // A new watcher each time forgets removed folders, and the events that this check will cover.
         let (sender, events) = mpsc::channel();
         let mut watcher = notify::recommended_watcher(sender).map_err(cannot_watch)?;
-        let scope = watch(paths, &mut watcher)?;
+        let (start, before) = (SystemTime::now(), watch(paths, &sought, &mut watcher)?);
         if std::io::stdout().is_terminal() {
             print("\x1b[2J\x1b[H")?;
         }
-        _ = check().map_err(Failure::printed);
+        _ = check(&mut sought).map_err(Failure::printed);
+        let scope = watch(paths, &sought, &mut watcher)?;
+        // Only the check tells which modules there are, so one may have changed before it was watched.
+        let is_missed = |path: &PathBuf| {
+            let changed = path.metadata().and_then(|it| it.modified());
+            !before.named.contains(path) && changed.is_ok_and(|time| time >= start)
+        };
+        if sought.iter().any(is_missed) {
+            continue;
+        }
         print_to_stderr("Watching for changes. Press Ctrl+C to stop.\n");
         for event in &events {
-            if scope.is_affected(&event.map_err(cannot_watch)?) {
+            let event = event.map_err(cannot_watch)?;
+            if scope.is_affected(&event) || before.is_affected(&event) {
                 break;
             }
         }
@@ -108,10 +120,14 @@ pub(super) fn run(
 }
 
 /// Lists and watches in turn until no folder is new, so that nothing can appear unseen in between.
-fn watch(paths: &[PathBuf], watcher: &mut impl Watcher) -> Result<Scope, Failure> {
+fn watch(
+    paths: &[PathBuf],
+    sought: &[PathBuf],
+    watcher: &mut impl Watcher,
+) -> Result<Scope, Failure> {
     let mut watched = BTreeSet::new();
     loop {
-        let scope = Scope::of(paths);
+        let scope = Scope::of(paths, sought);
         if scope.folders.is_subset(&watched) {
             return Ok(scope);
         }

@@ -68,7 +68,7 @@ pub(crate) fn code_actions(
         view.file,
         view.text_range(range),
         &diagnostics,
-        &(),
+        view,
     ) {
         let kind = match action.fixes {
             Some(_) => CodeActionKind::QUICKFIX,

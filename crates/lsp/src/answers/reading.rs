@@ -13,9 +13,13 @@ pub(crate) fn diagnostics(view: &View) -> Vec<Diagnostic> {
 }
 
 pub(crate) fn diagnostic(view: &View, diagnostic: &ladera_ide::Diagnostic) -> Diagnostic {
-    let related = (diagnostic.related.iter()).map(|related| DiagnosticRelatedInformation {
-        location: view.location(related.range),
-        message: related.message.clone(),
+    let related = (diagnostic.related.iter()).filter_map(|related| {
+        let location = match related.file {
+            Some(other) => view.of(other)?.location(related.range),
+            None => view.location(related.range),
+        };
+        let message = related.message.clone();
+        Some(DiagnosticRelatedInformation { location, message })
     });
     Diagnostic {
         range: view.range(diagnostic.range),
@@ -26,7 +30,7 @@ pub(crate) fn diagnostic(view: &View, diagnostic: &ladera_ide::Diagnostic) -> Di
         code: Some(NumberOrString::String(diagnostic.code.as_str().into())),
         source: Some(SOURCE.into()),
         message: diagnostic.message_with_help(),
-        related_information: (related.len() > 0).then(|| related.collect()),
+        related_information: (!diagnostic.related.is_empty()).then(|| related.collect()),
         tags: (diagnostic.code == Code::UnusedVariable).then(|| vec![DiagnosticTag::UNNECESSARY]),
         ..Default::default()
     }
@@ -64,7 +68,7 @@ pub(crate) fn hover(view: &View, at: Position) -> Option<Hover> {
 
 pub(crate) fn completion(view: &View, at: Position) -> Option<CompletionResponse> {
     let (client, offset) = (view.client, view.offset(at));
-    let mut found = ladera_ide::completions(&view.db, view.file, offset, &())?;
+    let mut found = ladera_ide::completions(&view.db, view.file, offset, view)?;
     (found.items).retain(|item| client.snippets || item.kind != CompletionKind::Snippet);
     let replace = view.range(found.range);
     let insert = Range::new(replace.start, view.position(offset));

@@ -6,7 +6,8 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Arc;
 
 use tower_lsp::lsp_types::notification::PublishDiagnostics;
 use tower_lsp::lsp_types::*;
@@ -14,8 +15,9 @@ use tower_lsp::lsp_types::*;
 use super::{Stamp, Workspace};
 use crate::answers::reading;
 use crate::client::{request, show_internal_error};
-use crate::disk::DiskFile;
+use crate::files::lock;
 use crate::framing::notify;
+use crate::index::DiskFile;
 use crate::owner::{Interruption, guarded};
 use crate::view::{View, path_of};
 
@@ -23,12 +25,19 @@ use crate::view::{View, path_of};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Check {
     Stale,
-    Running,
+    /// With a number that no other check has.
+    Running(Stamp),
     Published,
 }
 
 fn publish(uri: Url, diagnostics: Vec<Diagnostic>, version: Option<i32>) {
     notify::<PublishDiagnostics>(PublishDiagnosticsParams::new(uri, diagnostics, version));
+}
+
+fn hash(diagnostics: &[Diagnostic], opening: Stamp) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    (opening, serde_json::to_vec(diagnostics).ok()).hash(&mut hasher);
+    hasher.finish()
 }
 
 /// The answer to a pull. Its id is a hash of the diagnostics, so it needs no memory, and of
@@ -38,9 +47,7 @@ pub(crate) fn report(
     opening: Stamp,
     previous: Option<&str>,
 ) -> DocumentDiagnosticReportKind {
-    let mut hasher = DefaultHasher::new();
-    (opening, serde_json::to_vec(&items).ok()).hash(&mut hasher);
-    let result_id = format!("{:x}", hasher.finish());
+    let result_id = format!("{:x}", hash(&items, opening));
     if previous == Some(&result_id) {
         return UnchangedDocumentDiagnosticReport { result_id }.into();
     }
@@ -49,21 +56,31 @@ pub(crate) fn report(
 }
 
 impl Workspace {
-    /// Views of the documents in one of these states, the latest edited first, now marked as running.
-    fn take_due(&mut self, states: &[Check]) -> Vec<(Stamp, View)> {
+    /// Views of the documents whose state `is_wanted`, the latest edited first, now marked as running.
+    /// A client that pulls needs a check only to hear that it should.
+    fn take_due(&mut self, is_wanted: fn(Check) -> bool) -> Vec<(Stamp, View)> {
         let is_pushed = !self.client.pulls_diagnostics;
-        let is_due = |it: &super::Document| is_pushed && it.is_served && states.contains(&it.check);
-        let due = self.documents.values().filter(|it| is_due(it));
-        let mut views: Vec<_> = due.map(|it| (it.stamp, self.view(it))).collect();
-        views.sort_by_key(|&(stamp, _)| Reverse(stamp));
+        let is_due = |it: &super::Document| {
+            it.is_served && (is_pushed || it.is_doubted) && is_wanted(it.check)
+        };
+        let mut due = Vec::from_iter(self.documents.values().filter(|it| is_due(it)));
+        due.sort_by_key(|it| Reverse(it.stamp));
+        self.last_stamp += 1;
+        let views = due
+            .into_iter()
+            .map(|it| (self.last_stamp, self.view(it)))
+            .collect();
         for document in self.documents.values_mut().filter(|it| is_due(it)) {
-            document.check = Check::Running;
+            document.check = Check::Running(self.last_stamp);
         }
         views
     }
 
     pub(crate) fn start_checks(&mut self) {
-        let (views, owner) = (self.take_due(&[Check::Stale]), self.owner.clone());
+        let (views, owner) = (
+            self.take_due(|check| check == Check::Stale),
+            self.owner.clone(),
+        );
         if views.is_empty() {
             return;
         }
@@ -78,7 +95,7 @@ impl Workspace {
 
     /// Runs all checks that are due, on this thread.
     pub(crate) fn finish_checks(&mut self) {
-        for (stamp, view) in self.take_due(&[Check::Stale, Check::Running]) {
+        for (stamp, view) in self.take_due(|check| check != Check::Published) {
             self.finish_check(
                 view.uri.clone(),
                 stamp,
@@ -94,14 +111,19 @@ impl Workspace {
         outcome: Result<Vec<Diagnostic>, Interruption>,
     ) {
         let document = self.documents.get_mut(&path_of(&uri));
-        let Some(document) =
-            document.filter(|it| it.stamp == stamp && it.check != Check::Published)
-        else {
+        let Some(document) = document.filter(|it| it.check == Check::Running(stamp)) else {
             return;
         };
         document.check = Check::Published;
         match outcome {
-            Ok(diagnostics) => publish(uri, diagnostics, Some(document.version)),
+            Ok(diagnostics) => {
+                let found = Some(hash(&diagnostics, 0));
+                match std::mem::replace(&mut document.found, found) == found {
+                    true => {}
+                    false if self.client.pulls_diagnostics => self.ask_to_pull_again(),
+                    false => publish(uri, diagnostics, Some(document.version)),
+                }
+            }
             Err(Interruption::Cancelled) => document.check = Check::Stale,
             Err(Interruption::Panic) => {
                 show_internal_error("This file's diagnostics are out of date.")
@@ -113,7 +135,6 @@ impl Workspace {
     pub(super) fn switch_source(&mut self, path: &Path, uri: Url, is_served: bool) {
         let pulls = self.client.pulls_diagnostics;
         if is_served {
-            self.scanner.open.lock().insert(path.into());
             if let Some(earlier) = self.pushed.remove(path)
                 && (pulls || earlier != uri)
             {
@@ -125,16 +146,19 @@ impl Workspace {
             self.pushed.insert(path.into(), uri);
         }
         // Through a link, one file can be open twice.
-        if !self.served().any(|other| other.real_path == path) {
-            self.scanner.open.lock().remove(path);
-        }
+        let twin = self.served().find(|other| other.real_path == path);
+        match twin.map(|twin| (twin.uri.clone(), twin.version)) {
+            Some(address) => lock(&self.files.desk).open.insert(path.into(), address),
+            None => lock(&self.files.desk).open.remove(path),
+        };
         self.push_from_disk(path);
         self.rescan(vec![path.into()]);
     }
 
     fn push_from_disk(&mut self, path: &Path) {
-        let is_pushed = !self.is_pulled && !self.is_open(path);
-        let file = (self.on_disk.get(path)).filter(|it| is_pushed && !it.diagnostics.is_empty());
+        let is_pushed = !self.is_pulled && !self.files.is_open(path);
+        let file =
+            (self.files.index.get(path)).filter(|it| is_pushed && !it.diagnostics.is_empty());
         if let Some(earlier) = self.pushed.remove(path)
             && file.is_none_or(|file| file.uri != earlier)
         {
@@ -147,16 +171,13 @@ impl Workspace {
     }
 
     /// Returns whether the file's diagnostics have changed.
-    pub(super) fn replace_on_disk(&mut self, path: PathBuf, new: Option<DiskFile>) -> bool {
-        let old = match new {
-            Some(new) => self.on_disk.insert(path.clone(), new),
-            None => self.on_disk.remove(&path),
-        };
-        let files = [old.as_ref(), self.on_disk.get(&path)];
+    pub(super) fn replace_on_disk(&mut self, path: &Path, new: Option<DiskFile>) -> bool {
+        let old = Arc::make_mut(&mut self.files.index).replace(path, new);
+        let files = [old.as_deref(), self.files.index.get(path)];
         let [before, after] = files.map(|file| file.map_or(&[][..], |file| &file.diagnostics));
-        let is_news = before != after && !self.is_open(&path);
+        let is_news = before != after && !self.files.is_open(path);
         if is_news {
-            self.push_from_disk(&path);
+            self.push_from_disk(path);
         }
         is_news
     }

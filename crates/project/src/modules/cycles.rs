@@ -11,8 +11,8 @@ use super::Module;
 
 type Graph = FxHashMap<File, Module>;
 
-/// Links `files`, and all that they lead to.
-pub(super) fn link(db: &mut dyn Db, graph: &Graph, changed: Vec<File>) {
+/// Links the `changed` files, and all that they lead to.
+pub(super) fn link(db: &mut dyn Db, graph: &Graph, changed: impl Iterator<Item = File>) {
     let (mut files, mut numbers) = (Vec::new(), FxHashMap::default());
     let mut number = |file: File, files: &mut Vec<File>| {
         *numbers.entry(file).or_insert_with(|| {
