@@ -75,6 +75,8 @@ builtins! {
         Keyword "wrt" "wrt=x"
             "The parameters to differentiate by: a name, a position from 0, or a tuple of those."
         Keyword "work" "work=n" "How many work items run the `@simd` function."
+        Keyword "sep" "sep=\" \"" "What `print` writes between two values."
+        Keyword "end" "end=\"\\n\"" "What `print` writes after the last value."
     }
 }
 

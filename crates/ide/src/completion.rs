@@ -13,7 +13,7 @@ use ladera_typeck::{Ty, infer};
 use rustc_hash::FxHashSet;
 
 use self::context::{Context, Place};
-use self::templates::{DERIVATIVES, GRADIENTS, Template, keywords};
+use self::templates::{Template, keywords, snippets};
 use crate::builtins::Builtin;
 use crate::docs::{Docs, docs};
 use crate::imports::Catalog;
@@ -132,13 +132,6 @@ impl Completer<'_> {
     fn fill(&mut self) {
         let (place, is_full) = (self.context.place, self.words.is_full());
         match place {
-            Place::TopLevel => {
-                self.templates(DERIVATIVES, CompletionKind::Snippet);
-                self.templates(
-                    if is_full { GRADIENTS } else { &[] },
-                    CompletionKind::Snippet,
-                );
-            }
             Place::Decorator => self.builtins(Role::Decorator, CompletionKind::Keyword),
             Place::Transform => self.builtins(Role::Function, CompletionKind::Intrinsic),
             Place::MaxIter => self.builtins(Role::MaxIter, CompletionKind::Keyword),
@@ -163,9 +156,14 @@ impl Completer<'_> {
                 self.argument_names();
                 self.globals();
             }
-            Place::Operator | Place::LoopIn | Place::ImportKeyword | Place::ClassBody => {}
+            Place::TopLevel
+            | Place::Operator
+            | Place::LoopIn
+            | Place::ImportKeyword
+            | Place::ClassBody => {}
         }
         self.templates(keywords(place, self.words.dialect), CompletionKind::Keyword);
+        self.templates(snippets(place, self.words.dialect), CompletionKind::Snippet);
     }
 
     fn push(&mut self, label: &str, kind: CompletionKind, ty: &Ty) -> Option<&mut Completion> {

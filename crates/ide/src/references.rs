@@ -4,6 +4,7 @@ use ladera_hir::{
     Db, Decl, Dialect, Direction, File, Item, Name, Namespace, TextRange, TextSize, names_from,
 };
 use ladera_syntax::SyntaxKind::{AugmentedEq, Colon, Comma, Dot, Eq, Ident, LBracket, RParen};
+use ladera_typeck::{Callee, Intrinsic};
 use rustc_hash::FxHashSet;
 
 use crate::symbol::{Symbol, imports_of};
@@ -145,6 +146,10 @@ pub(crate) fn search_scope(db: &dyn Db, file: File, symbol: Symbol, names: &[Nam
                 .collect()
         }
         Symbol::Generic(..) => Vec::new(),
+        // A derivative's declaration does not count as a user of its operator.
+        Symbol::Function(Callee::Intrinsic(Intrinsic::ForwardDiff | Intrinsic::ReverseDiff)) => {
+            file.items(db).iter().copied().filter(has_name).collect()
+        }
         Symbol::Function(_) | Symbol::Class(_) => users().collect(),
         Symbol::Module(_) => users()
             .chain(imported_names(db, file).map(|(_, it)| it))

@@ -15,4 +15,10 @@ return {
   before_init = function(params)
     params.capabilities.textDocument.diagnostic = nil
   end,
+  on_attach = function(client, buffer)
+    vim.api.nvim_buf_create_user_command(buffer, 'LomaConvert', function()
+      local command = { title = 'Convert', command = 'loma.convert', arguments = { vim.uri_from_bufnr(buffer) } }
+      client:exec_cmd(command, { bufnr = buffer })
+    end, { desc = 'Convert to the full dialect' })
+  end,
 }

@@ -16,6 +16,11 @@ export function activate(context: vscode.ExtensionContext): void {
     vscode.commands.registerCommand("loma.showLog", () => {
       log.show();
     }),
+    vscode.commands.registerTextEditorCommand("loma.convertFile", ({ document }) => {
+      vscode.commands.executeCommand("loma.convert", document.uri.toString()).then(undefined, (error: unknown) => {
+        void vscode.window.showErrorMessage(cause(error));
+      });
+    }),
     vscode.workspace.onDidChangeConfiguration(async (change) => {
       if (change.affectsConfiguration("loma.server")) {
         await restart();
@@ -29,6 +34,10 @@ export function activate(context: vscode.ExtensionContext): void {
 
 export function deactivate(): Promise<void> {
   return lifecycle.then(stop);
+}
+
+function cause(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
 }
 
 function serverSettings(): object {
@@ -66,8 +75,7 @@ async function start(context: vscode.ExtensionContext, log: vscode.LogOutputChan
     );
     await client.start();
   } catch (error) {
-    const cause = error instanceof Error ? error.message : String(error);
-    void vscode.window.showErrorMessage(`Cannot start lsp-cli: ${cause}. See the setting loma.server.path.`);
+    void vscode.window.showErrorMessage(`Cannot start lsp-cli: ${cause(error)}. See the setting loma.server.path.`);
   }
 }
 

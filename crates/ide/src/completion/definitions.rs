@@ -5,6 +5,7 @@ use ladera_syntax::SyntaxKind::{Dot, FromKw, Ident, ImportKw};
 use ladera_typeck::{Callee, Intrinsic, Ty, find_callee, is_function, signature};
 
 use super::context::Place;
+use super::templates::SIZE_FUNCTIONS;
 use super::{Completer, Completion, CompletionKind};
 use crate::imports::{Export, import_edit, import_line};
 use crate::label::{self, Label};
@@ -50,6 +51,9 @@ impl Completer<'_> {
                 intrinsic.name(),
                 Symbol::Function(Callee::Intrinsic(intrinsic)),
             );
+        }
+        if self.words.is_full() && self.context.is_in_type && self.is_in_type_arguments() {
+            self.templates(SIZE_FUNCTIONS, CompletionKind::Intrinsic);
         }
         if self.words.is_full() {
             self.unimported();

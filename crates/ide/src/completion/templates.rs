@@ -1,4 +1,4 @@
-//! Keywords, each with its snippet.
+//! Keywords and snippets.
 
 use ladera_hir::Dialect::{self, Classic, Full};
 
@@ -7,11 +7,33 @@ use super::context::Place;
 /// A label, and the text for editors that have snippets.
 pub(super) type Template = (&'static str, &'static str);
 
-pub(super) const DERIVATIVES: &[Template] = &[
-    ("fwd_diff", "d_${1:f} = fwd_diff(${1:f})"),
-    ("rev_diff", "d_${1:f} = rev_diff(${1:f})"),
-];
-pub(super) const GRADIENTS: &[Template] = &[("grad", "d_${1:f} = grad(${1:f})")];
+pub(super) const SIZE_FUNCTIONS: &[Template] =
+    &[("min", "min($1)"), ("max", "max($1)"), ("len", "len($1)")];
+
+/// Whole constructs, whose labels are not their first words.
+#[rustfmt::skip]
+pub(super) fn snippets(place: Place, dialect: Dialect) -> &'static [Template] {
+    const FORWARD: Template = ("fwd_diff", "d_${1:f} = fwd_diff(${1:f})");
+    const REVERSE: Template = ("rev_diff", "d_${1:f} = rev_diff(${1:f})");
+    match (place, dialect) {
+        (Place::TopLevel, Classic) => &[
+            FORWARD, REVERSE,
+            ("kernel", "@simd\ndef ${1:name}(${2:x} : In[Array[float]], ${3:y} : Out[Array[float]]):\n\ti : int = thread_id()\n\t$3[i] = ${0:$2[i]}"),
+            ("reduction", "@simd\ndef ${1:name}(${2:x} : In[Array[float]], ${3:total} : Out[float]):\n\tatomic_add($3, ${0:$2[thread_id()]})"),
+        ],
+        (Place::TopLevel, Full) => &[
+            FORWARD, REVERSE,
+            ("grad", "d_${1:f} = grad(${1:f})"),
+            ("kernel", "def ${1:name}[N: Size](${2:x}: Vec[N], ${3:y}: Out[Vec[N]]):\n\tfor i in parallel(N):\n\t\t$3[i] = ${0:$2[i]}"),
+            ("reduction", "def ${1:name}[N: Size](${2:x}: Vec[N]) -> float:\n\ttotal = 0.0\n\tfor i in parallel(N):\n\t\ttotal += ${0:$2[i]}\n\treturn total"),
+        ],
+        (Place::Statement, Classic) => &[
+            ("loop", "${1:i} = 0\nwhile ($1 < ${2:n}, max_iter := ${3:100}):\n\t$0\n\t$1 = $1 + 1"),
+        ],
+        (Place::Statement, Full) => &[("loop", "for ${1:i} in range(${2:n}):\n\t$0")],
+        _ => &[],
+    }
+}
 
 #[rustfmt::skip]
 pub(super) fn keywords(place: Place, dialect: Dialect) -> &'static [Template] {
