@@ -1,5 +1,7 @@
 //! `lsp-cli serve`, driven over standard input and output.
 
+mod across_files;
+mod converting;
 mod editor;
 mod features;
 mod fresh;

@@ -4,6 +4,7 @@ use ladera_ide::Encoding;
 use serde_json::json;
 use tower_lsp::lsp_types::ServerCapabilities;
 
+use crate::answers::converting;
 use crate::client::{Client, request};
 use crate::tokens;
 
@@ -27,6 +28,7 @@ pub(crate) fn of_server(client: Client) -> ServerCapabilities {
         "selectionRangeProvider": true,
         "documentFormattingProvider": true,
         "codeActionProvider": {"codeActionKinds": ["quickfix", "refactor.rewrite", "source.fixAll"]},
+        "executeCommandProvider": {"commands": [converting::COMMAND]},
         "semanticTokensProvider": {
             "legend": {"tokenTypes": tokens::TYPES, "tokenModifiers": tokens::MODIFIERS},
             "full": {"delta": true},

@@ -34,6 +34,7 @@ pub(crate) struct Client {
     pub(crate) refreshes_tokens: bool,
     pub(crate) watches_files: bool,
     pub(crate) shows_progress: bool,
+    pub(crate) shows_documents: bool,
 }
 
 impl Client {
@@ -70,6 +71,7 @@ impl Client {
             refreshes_tokens: get("/workspace/semanticTokens/refreshSupport") == true,
             watches_files: get("/workspace/didChangeWatchedFiles/dynamicRegistration") == true,
             shows_progress: get("/window/workDoneProgress") == true,
+            shows_documents: get("/window/showDocument/support") == true,
         }
     }
 }

@@ -1,10 +1,11 @@
 //! What each request and notification does. No handler may `await` before it has called the owner.
 
+use serde_json::Value;
 use tower_lsp::LanguageServer;
-use tower_lsp::jsonrpc::{ErrorCode, Result};
+use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
 use tower_lsp::lsp_types::*;
 
-use crate::answers::{editing, navigation, reading};
+use crate::answers::{converting, editing, navigation, reading};
 use crate::client::{Client, request};
 use crate::owner::Owner;
 use crate::view::{View, path_of};
@@ -296,9 +297,27 @@ impl LanguageServer for Handlers {
     }
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
-        let (range, only) = (params.range, params.context.only);
-        let answer = move |view: &View| editing::code_actions(view, range, only.as_deref());
+        let answer = move |view: &View| editing::code_actions(view, params.range, &params.context);
         self.about(params.text_document.uri, answer).await
+    }
+
+    async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
+        if params.command != converting::COMMAND {
+            return Err(Error::invalid_params(format!(
+                "there is no command `{}`",
+                params.command
+            )));
+        }
+        let uri = params
+            .arguments
+            .first()
+            .and_then(|uri| uri.as_str()?.parse().ok());
+        let uri = uri.ok_or_else(|| Error::invalid_params("the argument must be a file's URI"))?;
+        let converted = self.about(uri, converting::Converted::of).await?;
+        let converted = converted.unwrap_or_else(|| Err("it is no loma file".into()));
+        let created = converted.and_then(converting::Converted::create);
+        let refusal = |reason| editing::refusal(format!("Cannot convert the file: {reason}"));
+        Ok(Some(created.map_err(refusal)?.as_str().into()))
     }
 
     async fn formatting(&self, params: DocumentFormattingParams) -> Result<Option<Vec<TextEdit>>> {

@@ -74,7 +74,6 @@ impl View {
 
     /// The files that import `module` at any remove, open or not. If some are not loaded yet, the
     /// answer is dropped, and the question is asked again when they are.
-    #[allow(dead_code)]
     pub(crate) fn importers(&self, module: File) -> Vec<File> {
         if module.dialect(&self.db) == Dialect::Classic {
             return Vec::new();

@@ -4,26 +4,36 @@ use ladera_ide::Edit;
 use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
 use tower_lsp::lsp_types::*;
 
-use super::reading;
+use super::{converting, reading};
+use crate::client::Client;
 use crate::view::View;
 
-fn workspace_edit(view: &View, edits: Vec<Edit>) -> WorkspaceEdit {
-    let (uri, edits) = (view.uri.clone(), view.edits(edits));
-    if !view.client.document_changes {
-        return WorkspaceEdit::new([(uri, edits)].into());
+fn document_edit(view: &View, edits: Vec<Edit>) -> TextDocumentEdit {
+    let (uri, version) = (view.uri.clone(), view.version);
+    TextDocumentEdit {
+        text_document: OptionalVersionedTextDocumentIdentifier { uri, version },
+        edits: view.edits(edits).into_iter().map(OneOf::Left).collect(),
     }
-    let version = view.version;
+}
+
+fn workspace_edit<'a>(
+    client: Client,
+    files: impl IntoIterator<Item = (&'a View, Vec<Edit>)>,
+) -> WorkspaceEdit {
+    let files = files.into_iter();
+    if !client.document_changes {
+        let changes = files.map(|(view, edits)| (view.uri.clone(), view.edits(edits)));
+        return WorkspaceEdit::new(changes.collect());
+    }
+    let changes = files.map(|(view, edits)| document_edit(view, edits));
     WorkspaceEdit {
-        document_changes: Some(DocumentChanges::Edits(vec![TextDocumentEdit {
-            text_document: OptionalVersionedTextDocumentIdentifier { uri, version },
-            edits: edits.into_iter().map(OneOf::Left).collect(),
-        }])),
+        document_changes: Some(DocumentChanges::Edits(changes.collect())),
         ..Default::default()
     }
 }
 
 /// The protocol's `RequestFailed`, whose message editors show.
-fn refusal(message: String) -> Error {
+pub(crate) fn refusal(message: String) -> Error {
     Error {
         code: ErrorCode::ServerError(-32803),
         message: message.into(),
@@ -38,10 +48,12 @@ pub(crate) fn prepare_rename(view: &View, at: Position) -> Result<PrepareRenameR
 }
 
 pub(crate) fn rename(view: &View, at: Position, name: &str) -> Result<WorkspaceEdit> {
-    let files = ladera_ide::rename(&view.db, view.file, view.offset(at), name, &|_| Vec::new())
-        .map_err(refusal)?;
-    let edits = files.into_iter().flat_map(|(_, edits)| edits).collect();
-    Ok(workspace_edit(view, edits))
+    let importers = |module| view.importers(module);
+    let files = ladera_ide::rename(&view.db, view.file, view.offset(at), name, &importers);
+    let (files, edits): (Vec<_>, Vec<_>) = files.map_err(refusal)?.into_iter().unzip();
+    let views: Option<Vec<View>> = files.into_iter().map(|file| view.of(file)).collect();
+    let views = views.ok_or_else(|| refusal("a file that uses the name has no URI".into()))?;
+    Ok(workspace_edit(view.client, views.iter().zip(edits)))
 }
 
 /// `None` for a file with a syntax error, which its diagnostics show already.
@@ -53,8 +65,9 @@ pub(crate) fn formatting(view: &View) -> Option<Vec<TextEdit>> {
 pub(crate) fn code_actions(
     view: &View,
     range: Range,
-    only: Option<&[CodeActionKind]>,
+    context: &CodeActionContext,
 ) -> CodeActionResponse {
+    let only = context.only.as_deref();
     let is_asked = |kind: &CodeActionKind| {
         let covers = |asked: &CodeActionKind| {
             let rest = kind.as_str().strip_prefix(asked.as_str());
@@ -82,11 +95,16 @@ pub(crate) fn code_actions(
                 title: action.title,
                 kind: Some(kind),
                 diagnostics: fixed.map(|fixed| vec![fixed]),
-                edit: Some(workspace_edit(view, action.edits)),
+                edit: Some(workspace_edit(view.client, [(view, action.edits)])),
                 is_preferred: action.is_preferred.then_some(true),
                 ..Default::default()
             });
         }
+    }
+    if (only.is_none() || is_asked(&CodeActionKind::REFACTOR_REWRITE))
+        && !diagnostics.iter().any(|it| it.is_error())
+    {
+        actions.extend(converting::action(view, context));
     }
     // This may check the whole file again, so it is offered only when asked for.
     if is_asked(&CodeActionKind::SOURCE_FIX_ALL) {
@@ -95,7 +113,7 @@ pub(crate) fn code_actions(
         actions.extend((!edits.is_empty()).then(|| CodeAction {
             title: "Apply all safe fixes".into(),
             kind: Some(CodeActionKind::SOURCE_FIX_ALL),
-            edit: Some(workspace_edit(view, edits)),
+            edit: Some(workspace_edit(view.client, [(view, edits)])),
             ..Default::default()
         }));
     }

@@ -1,40 +1,44 @@
 //! From one place to another.
 
-use ladera_ide::{Calls, Link, Outline, OutlineKind};
+use ladera_ide::{Link, Outline, OutlineKind, TextRange};
 use tower_lsp::lsp_types::*;
 
 use crate::view::View;
 
 pub(crate) fn definition(view: &View, at: Position) -> Option<GotoDefinitionResponse> {
     let link = ladera_ide::definition(&view.db, view.file, view.offset(at))?;
-    Some(target(view, link, view.client.definition_links))
+    target(view, link, view.client.definition_links)
 }
 
 pub(crate) fn type_definition(view: &View, at: Position) -> Option<GotoDefinitionResponse> {
     let link = ladera_ide::type_definition(&view.db, view.file, view.offset(at))?;
-    Some(target(view, link, view.client.type_definition_links))
+    target(view, link, view.client.type_definition_links)
 }
 
-fn target(view: &View, link: Link, as_link: bool) -> GotoDefinitionResponse {
+fn target(view: &View, link: Link, as_link: bool) -> Option<GotoDefinitionResponse> {
+    let home = view.of(link.file)?;
     if !as_link {
-        return vec![view.location(link.name)].into();
+        return Some(vec![home.location(link.name)].into());
     }
-    GotoDefinitionResponse::Link(vec![LocationLink {
+    Some(GotoDefinitionResponse::Link(vec![LocationLink {
         origin_selection_range: Some(view.range(link.origin)),
-        target_uri: view.uri.clone(),
-        target_range: view.range(link.extent),
-        target_selection_range: view.range(link.name),
-    }])
+        target_uri: home.uri.clone(),
+        target_range: home.range(link.extent),
+        target_selection_range: home.range(link.name),
+    }]))
 }
 
 pub(crate) fn references(view: &View, at: Position, with_declaration: bool) -> Vec<Location> {
-    let found =
-        ladera_ide::references(&view.db, view.file, view.offset(at), &|_| Vec::new()).into_iter();
-    let wanted = found.filter(|it| with_declaration || !it.is_declaration);
-    wanted
-        .filter(|it| it.file == view.file)
-        .map(|it| view.location(it.range))
-        .collect()
+    let importers = |module| view.importers(module);
+    let mut found = ladera_ide::references(&view.db, view.file, view.offset(at), &importers);
+    found.retain(|it| with_declaration || !it.is_declaration);
+    let mut locations = Vec::new();
+    for references in found.chunk_by(|a, b| a.file == b.file) {
+        if let Some(user) = view.of(references[0].file) {
+            locations.extend(references.iter().map(|it| user.location(it.range)));
+        }
+    }
+    locations
 }
 
 pub(crate) fn highlights(view: &View, at: Position) -> Option<Vec<DocumentHighlight>> {
@@ -142,29 +146,33 @@ fn hierarchy_item(view: &View, entry: Outline) -> CallHierarchyItem {
 
 pub(crate) fn prepare_call_hierarchy(view: &View, at: Position) -> Option<Vec<CallHierarchyItem>> {
     let function = ladera_ide::function_at(&view.db, view.file, view.offset(at))?;
-    Some(vec![hierarchy_item(view, function)])
+    Some(vec![hierarchy_item(&view.of(function.file)?, function)])
 }
 
-fn calls<T>(view: &View, calls: Calls, make: fn(CallHierarchyItem, Vec<Range>) -> T) -> Vec<T> {
-    let convert = |(other, at): (Outline, Vec<_>)| {
-        let ranges = at.into_iter().map(|range| view.range(range));
-        make(hierarchy_item(view, other), ranges.collect())
-    };
-    calls.into_iter().map(convert).collect()
+fn ranges(view: &View, ranges: Vec<TextRange>) -> Vec<Range> {
+    ranges.into_iter().map(|range| view.range(range)).collect()
 }
 
 pub(crate) fn incoming_calls(view: &View, name: &str) -> Vec<CallHierarchyIncomingCall> {
-    let found = ladera_ide::incoming_calls(&view.db, view.file, name, &|_| Vec::new());
-    calls(view, found, |from, from_ranges| CallHierarchyIncomingCall {
-        from,
-        from_ranges,
-    })
+    let importers = |module| view.importers(module);
+    let found = ladera_ide::incoming_calls(&view.db, view.file, name, &importers).into_iter();
+    let calls = found.filter_map(|(caller, at)| {
+        let home = view.of(caller.file)?;
+        Some(CallHierarchyIncomingCall {
+            from: hierarchy_item(&home, caller),
+            from_ranges: ranges(&home, at),
+        })
+    });
+    calls.collect()
 }
 
 pub(crate) fn outgoing_calls(view: &View, name: &str) -> Vec<CallHierarchyOutgoingCall> {
-    let found = ladera_ide::outgoing_calls(&view.db, view.file, name);
-    calls(view, found, |to, from_ranges| CallHierarchyOutgoingCall {
-        to,
-        from_ranges,
-    })
+    let found = ladera_ide::outgoing_calls(&view.db, view.file, name).into_iter();
+    let calls = found.filter_map(|(callee, at)| {
+        Some(CallHierarchyOutgoingCall {
+            to: hierarchy_item(&view.of(callee.file)?, callee),
+            from_ranges: ranges(view, at),
+        })
+    });
+    calls.collect()
 }
