@@ -17,6 +17,11 @@ local function line(number)
   return vim.fn.getline(number)
 end
 
+local function group(word)
+  vim.fn.search('\\<' .. word .. '\\>')
+  return vim.fn.synIDattr(vim.fn.synID(vim.fn.line('.'), vim.fn.col('.'), 1), 'name')
+end
+
 local function open(file, row, column)
   vim.cmd('silent edit! ' .. file)
   wait_for('the server attach', function()
@@ -92,10 +97,6 @@ end)
 
 test('the syntax file and semantic tokens highlight', function()
   open('loma_code/spring.py')
-  local function group(word)
-    vim.fn.search('\\<' .. word .. '\\>')
-    return vim.fn.synIDattr(vim.fn.synID(vim.fn.line('.'), vim.fn.col('.'), 1), 'name')
-  end
   same(
     vim.tbl_map(group, { 'chain', 'In', 'float', 'thread_id', 'rev_diff' }),
     { 'pythonComment', 'lomaMode', 'lomaType', 'lomaIntrinsic', 'lomaKeyword' }
@@ -134,6 +135,38 @@ test('rename changes every use', function()
   vim.lsp.buf.rename('twice')
   wait_for('the new name', function() return line(5) == '    return twice(twice(x))' end)
   same(line(1), 'def twice(value: In[float]) -> float:')
+  same(vim.fn.getbufoneline('chain.loma', 1), 'from square import twice')
+end)
+
+test('the full dialect is highlighted, and has hints', function()
+  open('chain.loma')
+  same(vim.tbl_map(group, { 'Real', 'grad' }), { 'lomaType', 'lomaKeyword' })
+  vim.lsp.inlay_hint.enable(true, { bufnr = 0 })
+  wait_for('an inferred type', function()
+    local hints = vim.lsp.inlay_hint.get({ bufnr = 0 })
+    return vim.iter(hints):any(function(hint) return hint.inlay_hint.label == ': Array[float, 2]' end)
+  end)
+end)
+
+test('definition opens the prelude, read-only and served', function()
+  open('chain.loma', 4, 12)
+  vim.lsp.buf.definition()
+  wait_for('the jump', function() return vim.fn.expand('%:t') == 'prelude.loma' end)
+  same({ line('.'):sub(1, 8), vim.bo.readonly, vim.bo.filetype }, { 'def norm', true, 'loma' })
+  wait_for('the server attach', function() return #vim.lsp.get_clients({ bufnr = 0 }) > 0 end)
+  same(#vim.lsp.get_clients({ name = 'loma' }), 1)
+end)
+
+test('a classic file is converted', function()
+  open('loma_code/count.py')
+  vim.lsp.buf.code_action({ apply = true, filter = function(action) return action.title:find('Convert') ~= nil end })
+  wait_for('the new file', function() return vim.fn.expand('%:t') == 'count.loma' end)
+  same(line(3), '    for k in range(n):')
+  vim.cmd('silent bwipeout')
+  vim.fn.delete('loma_code/count.loma')
+  open('loma_code/count.py')
+  vim.cmd.LomaConvert()
+  wait_for('the new file', function() return vim.fn.expand('%:t') == 'count.loma' end)
 end)
 
 test('a quick fix corrects a field', function()

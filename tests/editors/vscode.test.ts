@@ -116,7 +116,36 @@ test("rename changes every use", async () => {
   await press("Enter");
   await eventually(() => {
     assert.match(code.read("square.loma"), /^def twice\(.*return twice\(twice\(x\)\)/s);
+    assert.match(code.read("chain.loma"), /^from square import twice\n/);
   });
+});
+
+test("the full dialect has hints, and definition opens the prelude", async () => {
+  const editor = await code.open("chain.loma");
+  await editor.locator(".view-line", { hasText: /points:\sArray\[float,\s2\]/ }).waitFor();
+  await screenshot("hints");
+  await code.moveTo(4, 13);
+  await press("F12");
+  await code.editor("prelude.loma").locator(".view-line", { hasText: /def\snorm\[/ }).waitFor();
+});
+
+test("a completion brings its import", async () => {
+  await code.open("chain.loma");
+  await code.moveTo(7, 15);
+  await code.page.keyboard.type("fourt");
+  await code.page.locator(".suggest-widget .monaco-list-row", { hasText: "fourth" }).click();
+  await eventually(() => {
+    assert.match(code.read("chain.loma"), /^from square import twice, fourth\n/);
+  });
+});
+
+test("a classic file is converted, once", async () => {
+  await code.open("count.py");
+  await code.run("Loma: Convert to the Full Dialect");
+  await code.editor("count.loma").locator(".view-line", { hasText: /for\sk\sin\srange/ }).waitFor();
+  await code.open("count.py");
+  await code.run("Loma: Convert to the Full Dialect");
+  await code.page.locator(".notification-toast", { hasText: "exists already" }).first().waitFor();
 });
 
 test("formatting", async () => {

@@ -10,6 +10,15 @@ return {
   cmd = { server(), 'serve' },
   filetypes = { 'loma' },
   root_markers = { 'loma.toml', '.git', 'loma_code' },
+  -- The standard library's files in the cache are in no project, and need no server of their own.
+  root_dir = function(buffer, use)
+    local running = vim.lsp.get_clients({ name = 'loma' })[1]
+    if running and vim.api.nvim_buf_get_name(buffer):find('[/\\]std%-%x+[/\\][%w_]+%.loma$') then
+      use(running.root_dir)
+    else
+      use(vim.fs.root(buffer, vim.lsp.config.loma.root_markers))
+    end
+  end,
   -- Has diagnostics pushed. When it pulls them, Neovim 0.12 does not refresh open buffers after a
   -- change on disk, and drops the reports for buffers that it has closed.
   before_init = function(params)
