@@ -1,7 +1,7 @@
 //! Which items mention which names, so that an edit leads straight to the items that it can affect.
 //!
 //! Salsa alone would have to visit every item to learn that its result still holds. These tables are
-//! updated in place by each edit, and no query reads them.
+//! updated in place by each edit, and queries read nothing of them but [`File::may_recurse`].
 
 use std::sync::Mutex;
 
@@ -219,7 +219,7 @@ impl File {
         in_source_order(db, suspects)
     }
 
-    /// Records a hash of what the body of `item` means to the lints of its users. If that has changed,
+    /// Records a hash of what the body of `item` means to the checks of its users. If that has changed,
     /// they become suspects, and are returned.
     pub fn record_summary(self, db: &dyn Db, item: Item, summary: u64) -> FxHashSet<Item> {
         let links = self.links(db);

@@ -10,8 +10,9 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::classes::class;
 use crate::custom_rules::check_rule;
+use crate::growth::growth;
 use crate::interface::{header, interface};
-use crate::recursion::{hides_user_function, recursive_calls};
+use crate::recursion::{hides_user_function, is_recursive, recursive_calls, recursive_items};
 use crate::resolve::{alias, check_contents, named_type};
 use crate::{Ty, fixes, flow, imports, infer, lints, owning_class, rules, signature};
 
@@ -34,7 +35,10 @@ pub fn diagnostics(db: &dyn Db, file: File) -> Vec<Diagnostic> {
                 all.push(reader.locate(db, read));
             }
         }
-        clean.extend((found.is_empty() && reads.is_none()).then_some(item));
+        // What these depend on lies deeper than an edit's effects are followed.
+        let is_rule = matches!(item.decl(db), Decl::Function(decl) if decl.rule.is_some());
+        let stays = reads.is_some() || is_rule || is_recursive(db, item);
+        clean.extend((found.is_empty() && !stays).then_some(item));
     }
     file.acquit(db, &clean);
     all.extend(recursive_calls(db, file).map(|(item, diagnostic)| item.locate(db, &diagnostic)));
@@ -43,19 +47,20 @@ pub fn diagnostics(db: &dyn Db, file: File) -> Vec<Diagnostic> {
 }
 
 /// The items to ask again: those that an edit has reached, and the users of each function whose
-/// parameters now reach its outputs differently.
+/// body now means something else to them.
 fn suspects(db: &dyn Db, file: File) -> Vec<Item> {
     let mut seen = FxHashSet::default();
     loop {
         let suspects = file.suspects(db);
-        let mut pending =
-            Vec::from_iter(suspects.iter().copied().filter(|item| !seen.contains(item)));
+        let all = suspects.iter().chain(recursive_items(db, file));
+        let mut pending = Vec::from_iter(all.copied().filter(|item| !seen.contains(item)));
         if pending.is_empty() {
             return suspects;
         }
         while let Some(item) = pending.pop() {
             if seen.insert(item) && matches!(item.decl(db), Decl::Function(_) | Decl::Constant(_)) {
-                let summary = FxBuildHasher.hash_one(lints::weak_params(db, item));
+                let growth = (file.dialect(db) == Dialect::Full).then(|| &growth(db, item).0);
+                let summary = FxBuildHasher.hash_one((lints::weak_params(db, item), growth));
                 pending.extend(file.record_summary(db, item, summary));
             }
         }
@@ -104,7 +109,13 @@ pub fn item_diagnostics(db: &dyn Db, item: Item) -> Vec<Diagnostic> {
         found.extend_from_slice(&infer(db, item).diagnostics);
         match is_classic {
             true => found.extend(missing_classic_return(db, item)),
-            false => found.extend_from_slice(&flow(db, item).diagnostics),
+            false => found.extend(
+                flow(db, item)
+                    .diagnostics
+                    .iter()
+                    .chain(&growth(db, item).1)
+                    .cloned(),
+            ),
         }
     }
     found.extend(decl.ident().and_then(|ident| check_name(db, item, ident)));
@@ -208,6 +219,7 @@ fn check_method(db: &dyn Db, item: Item) -> Option<Diagnostic> {
         ),
         Some(Ty::Struct(owner)) if owner.class == Some(class) => return None,
         Some(Ty::Error) => return None,
+        _ if !decl.is_complete => return None,
         _ => (
             Code::FuncArgNotAnnotated,
             "a method's first parameter is its object: `self`".into(),

@@ -8,7 +8,7 @@ use ladera_hir::{
 };
 use rustc_hash::FxHashMap;
 
-use crate::footprint::Footprint;
+use crate::footprint::{Footprint, copies};
 use crate::resolve::{Header, Resolve, generics, resolve_type, tables};
 use crate::{Param, Signature, Size, Struct, Ty, deeper};
 use ladera_hir::graph::{components, is_cycle};
@@ -28,7 +28,15 @@ pub(crate) struct Class {
     pub(crate) constraints: Vec<Size>,
     /// Zero if the class is too big, so that its users are not reported too.
     pub(crate) size: Footprint,
+    /// How often each type parameter is among its flattened fields; at least once.
+    pub(crate) copies: Vec<u64>,
     pub(crate) diagnostics: Vec<Diagnostic>,
+}
+
+impl Class {
+    pub(crate) fn measures(&self) -> (Footprint, Vec<u64>) {
+        (self.size, self.copies.clone())
+    }
 }
 
 /// A query of its own, so that a change to one class disturbs only that class's users.
@@ -168,17 +176,27 @@ fn measure(db: &dyn Db, items: &[Item]) -> FxHashMap<Item, Arc<Class>> {
                 .iter()
                 .filter(|field| !closes_cycle(field));
             let size_of = |item| {
-                numbers
-                    .get(&item)
-                    .map_or_else(|| class(db, item).size, |&held| classes[held].size)
+                numbers.get(&item).map_or_else(
+                    || class(db, item).measures(),
+                    |&held| classes[held].measures(),
+                )
             };
+            let held_copies = |index| {
+                let each = fields
+                    .clone()
+                    .map(|field| copies(&field.ty, index, &|item| size_of(item).1));
+                each.fold(0, u64::saturating_add).max(1)
+            };
+            let copies = (0..decls[number].1.generics.len())
+                .map(held_copies)
+                .collect();
             let mut size =
                 Footprint::sum(fields.map(|field| Footprint::given(&field.ty, &size_of)));
             let (ident, decl) = (&decls[number].1.ident, decls[number].1);
             size.is_empty &= decl.is_complete && !is_cycle(&component, &edges);
             match size.check(false, ident.range, || format!("`{}`", ident.name)) {
                 Some(too_big) => classes[number].diagnostics.push(too_big),
-                None => classes[number].size = size,
+                None => (classes[number].size, classes[number].copies) = (size, copies),
             }
         }
     }

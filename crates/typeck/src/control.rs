@@ -572,7 +572,18 @@ impl<'a> Walk<'a> {
                     || ty.has(is_later)
                     || holds_unsized_array(self.db, ty)
             };
-            if matches!(start, Start::Before(_))
+            if matches!(ty, Ty::List(_)) && ty.has(is_later) {
+                let message = format!(
+                    "the size of the elements of `{}` is not known yet here",
+                    local.ident.name
+                );
+                self.report(
+                    Code::UnknownSize,
+                    local.ident.range,
+                    message,
+                    "compute that size before the list is made",
+                );
+            } else if matches!(start, Start::Before(_))
                 && !ty.is_number()
                 && is_unknown()
                 && !self.reported.contains(&id)

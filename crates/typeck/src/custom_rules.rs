@@ -4,11 +4,12 @@ use ladera_hir::{
     Code, Db, Decl, Diagnostic, Dialect, File, FunctionDecl, Item, Mode, Name, Namespace, Target,
     resolve_member,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::footprint::Footprint;
 use crate::interface::interface;
-use crate::{Derivation, Form, Ty, signature};
+use crate::requests::{Request, requests};
+use crate::{Derivation, Form, Ty, callees, signature};
 
 /// The first rule of each mode for each function's name.
 #[salsa::tracked]
@@ -96,7 +97,36 @@ pub(crate) fn check_rule(db: &dyn Db, item: Item) -> Option<Diagnostic> {
         "that is `def {}`",
         wanted.display(db, &ident.name, Dialect::Full)
     );
-    invalid(ident.range, message)
-        .map(|error| error.help(help))
-        .filter(|_| !is_alike)
+    if !is_alike {
+        return Some(invalid(ident.range, message)?.help(help));
+    }
+    let message = format!("this rule uses the derivative of `{name}` that it defines");
+    let endless = invalid(ident.range, message)?.help(format!("a rule may call `{name}`; to differentiate its body, move that into a function without a rule"));
+    needs_itself(db, item, function, *mode).then_some(endless)
+}
+
+/// Whether `rule` leads to a derivative of `function` that it would have to serve.
+fn needs_itself(db: &dyn Db, rule: Item, function: Item, mode: Mode) -> bool {
+    let has_reverse =
+        rules(db, rule.file(db)).contains_key(&(Mode::Reverse, function.name(db).into()));
+    let is_served = |request: &Request| match mode {
+        Mode::Forward => !has_reverse || request.form == Form::Plain(Mode::Forward),
+        Mode::Reverse => request.form != Form::Plain(Mode::Forward),
+    };
+    let asked = used_by(db, vec![rule])
+        .into_iter()
+        .flat_map(|item| requests(db, item));
+    let differentiated = asked.filter(|request| request.nested.is_none() && is_served(request));
+    used_by(db, differentiated.map(|request| request.item).collect()).contains(&function)
+}
+
+/// `pending`, and all that they use at any depth.
+fn used_by(db: &dyn Db, mut pending: Vec<Item>) -> FxHashSet<Item> {
+    let mut found = FxHashSet::default();
+    while let Some(item) = pending.pop() {
+        if found.insert(item) {
+            pending.extend(callees(db, item));
+        }
+    }
+    found
 }

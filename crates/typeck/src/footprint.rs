@@ -52,10 +52,11 @@ pub(crate) struct Footprint {
 
 impl Footprint {
     pub(crate) fn of(db: &dyn Db, ty: &Ty) -> Footprint {
-        Footprint::given(ty, &|item| class(db, item).size)
+        Footprint::given(ty, &|item| class(db, item).measures())
     }
 
-    pub(crate) fn given(ty: &Ty, class_size: &dyn Fn(Item) -> Footprint) -> Footprint {
+    /// `class_size` is [`Class::measures`](crate::classes::Class::measures).
+    pub(crate) fn given(ty: &Ty, class_size: &dyn Fn(Item) -> (Footprint, Vec<u64>)) -> Footprint {
         let scalar = |scalars: Count| Footprint {
             scalars,
             bytes: scalars.times(4, 4),
@@ -106,13 +107,20 @@ impl Footprint {
                 }
             }
             Ty::Struct(inner) => {
-                // Each argument counts once, however often it is used; lowering counts exactly.
-                let args = inner
-                    .args
-                    .iter()
-                    .map(|arg| Footprint::given(arg, class_size));
-                let base = match inner.class {
-                    Some(class) => args.fold(class_size(class), Footprint::plus),
+                let base = match inner.class.map(class_size) {
+                    Some((own, copies)) => {
+                        inner
+                            .args
+                            .iter()
+                            .zip(copies)
+                            .fold(own, |sum, (arg, copies)| {
+                                let arg = Footprint::given(arg, class_size);
+                                sum.plus(Footprint {
+                                    scalars: arg.scalars.times(copies, copies),
+                                    ..arg
+                                })
+                            })
+                    }
                     None => Footprint::given(inner.number(), class_size),
                 };
                 let [scalars, bytes, pointee_bytes] =
@@ -127,6 +135,10 @@ impl Footprint {
             }
             Ty::Void | Ty::Size(_) => Footprint::default(),
         }
+    }
+
+    pub(crate) fn scalars(self) -> u64 {
+        self.scalars.total()
     }
 
     pub(crate) fn holds_floats(self) -> bool {
@@ -171,6 +183,24 @@ impl Footprint {
             range,
             format!("{} {problem}", subject()),
         ))
+    }
+}
+
+/// How often the type parameter `index` is among the fields of `ty`, given the same for each class.
+pub(crate) fn copies(ty: &Ty, index: usize, of_class: &dyn Fn(Item) -> Vec<u64>) -> u64 {
+    let inside = |part: &Ty| copies(part, index, of_class);
+    match ty.core() {
+        Ty::Param(generic) => u64::from(generic.index as usize == index),
+        Ty::List(element) => inside(element),
+        Ty::Tuple(parts) => parts.iter().map(inside).fold(0, u64::saturating_add),
+        Ty::Struct(inner) => {
+            let args = inner.args.iter().zip(inner.class.map_or(vec![1], of_class));
+            let plain = args
+                .map(|(arg, times)| inside(arg).saturating_mul(times))
+                .fold(0, u64::saturating_add);
+            plain.saturating_mul(2u64.saturating_pow(inner.order))
+        }
+        _ => 0,
     }
 }
 

@@ -47,6 +47,9 @@ pub(crate) fn infer_result(db: &dyn Db, item: Item) -> Ty {
     run(db, item).result
 }
 
+/// Each round takes as long as the first, so their number has a limit.
+const MAX_ROUNDS: u32 = 100;
+
 /// What earlier rounds have learnt.
 #[derive(Default)]
 struct Lessons {
@@ -55,13 +58,15 @@ struct Lessons {
     /// Variables that a call writes.
     written: FxHashSet<LocalId>,
     has_news: bool,
+    /// The variable whose type has grown last.
+    latest: Option<LocalId>,
 }
 
 fn run(db: &dyn Db, item: Item) -> Inference {
     let (file, body, mut lessons) = (item.file(db), item.body(db), Lessons::default());
     let is_full = file.dialect(db) == Dialect::Full;
     let (generics, assignments) = (generics(db, item), variables::count_assignments(body));
-    loop {
+    for round in 1.. {
         let mut context = Context {
             db,
             item,
@@ -83,13 +88,19 @@ fn run(db: &dyn Db, item: Item) -> Inference {
             equations: Vec::new(),
             spines: Vec::new(),
             allows_out_calls: false,
+            lambda_params: FxHashMap::default(),
         };
         context.item();
         context.learn();
-        if !std::mem::take(&mut context.lessons.has_news) {
+        let has_news = std::mem::take(&mut context.lessons.has_news);
+        if has_news && round == MAX_ROUNDS {
+            context.give_up();
+        }
+        if !has_news || round == MAX_ROUNDS {
             return context.finish();
         }
     }
+    unreachable!("the last round returns")
 }
 
 struct Context<'db> {
@@ -120,6 +131,8 @@ struct Context<'db> {
     /// The chains being inferred, one after another.
     spines: Vec<ExprId>,
     allows_out_calls: bool,
+    /// The parameters that have no annotation, by their ranges.
+    lambda_params: FxHashMap<TextRange, LocalId>,
 }
 
 impl Context<'_> {
@@ -156,6 +169,14 @@ impl Context<'_> {
             true => self.inferred_result(),
             false => signature.result.clone(),
         };
+        if let (Decl::Constant(decl), Ty::Void) = (self.item.decl(self.db), &self.result.result) {
+            let error = Diagnostic::new(
+                Code::AssignTypeMismatch,
+                decl.ident.range,
+                "this constant is given no value",
+            );
+            self.result.result = self.fail(error);
+        }
     }
 
     fn report(&mut self, diagnostic: Diagnostic) {
@@ -220,10 +241,27 @@ impl Context<'_> {
 
     /// A type as a sentence's object.
     fn describe(&mut self, ty: &Ty) -> String {
-        match self.table.resolve(ty) {
+        match self.table.named(ty) {
             Ty::Void => "no value".into(),
             ty => format!("`{}`", ty.display_in(self.db, self.dialect())),
         }
+    }
+
+    /// Reports that the types have not settled, in place of the errors that follow from that.
+    fn give_up(&mut self) {
+        let ident = self
+            .lessons
+            .latest
+            .map(|local| &self.body[local].ident)
+            .or(self.function.name.as_ref());
+        let message = format!("this type depends on a chain of more than {MAX_ROUNDS} later uses");
+        let error = Diagnostic::new(
+            Code::LimitExceeded,
+            ident.map(|ident| ident.range).unwrap_or_default(),
+            message,
+        );
+        self.result.diagnostics =
+            vec![error.help("annotate it, or some of the variables that it comes from")];
     }
 
     /// Checks what had to wait, and leaves no variable in the tables.

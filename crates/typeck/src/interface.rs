@@ -9,7 +9,7 @@ use ladera_hir::{
 
 use crate::footprint::{Footprint, MAX_SCALARS};
 use crate::inference::infer_result;
-use crate::resolve::{Header, Resolve, check_contents, tables};
+use crate::resolve::{Header, NAME_THE_LENGTH, Resolve, check_contents, tables};
 use crate::{Atom, Derivation, Derivative, Form, Intrinsic, Param, Signature, Ty, deeper};
 
 /// The file's functions and derivatives, and its constants that are functions, in source order.
@@ -240,7 +240,7 @@ pub(crate) fn check_result(
                 "the size of the result, `{}`, does not follow from the parameters",
                 result.display(db)
             );
-            let help = "a caller makes room for the result first: annotate it with a size, such as `-> Array[float, N]`";
+            let help = format!("a caller makes room for the result first, so {NAME_THE_LENGTH}");
             return Some(Diagnostic::new(Code::UnknownSize, range, message).help(help));
         }
         _ if is_full => {

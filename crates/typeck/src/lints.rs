@@ -1,6 +1,5 @@
 //! Warnings about functions that have no errors.
 
-mod derivatives;
 mod influence;
 mod outputs;
 mod trace;
@@ -39,7 +38,11 @@ pub(crate) fn check(db: &dyn Db, item: Item, diagnostics: &mut Vec<Diagnostic>) 
             write_to_input(body, types, signature, place, is_argument)
         }));
     }
-    unused_variables(body, assigned(), diagnostics);
+    unused_variables(
+        body,
+        assigned().flat_map(|target| body.targets(target)),
+        diagnostics,
+    );
     trip_count::check(db, body, types, diagnostics);
 }
 
@@ -136,15 +139,19 @@ fn unused_variables(
             reads[local.index()] += 1;
         }
     }
-    for local in assigned.filter_map(|target| body.place_root(target)) {
-        reads[local.index()] -= 1;
+    let mut is_own: Vec<bool> = body
+        .locals()
+        .map(|(_, local)| matches!(local.kind, LocalKind::Declared(_)))
+        .collect();
+    for target in assigned {
+        if let Some(local) = body.place_root(target) {
+            reads[local.index()] -= 1;
+            is_own[local.index()] |= body[local].ident.range == body.expr_range(target);
+        }
     }
     for (id, local) in body.locals() {
         let name = &local.ident.name;
-        if reads[id.index()] == 0
-            && matches!(local.kind, LocalKind::Declared(_) | LocalKind::Assigned)
-            && !name.starts_with('_')
-        {
+        if reads[id.index()] == 0 && is_own[id.index()] && !name.starts_with('_') {
             let unused = Diagnostic::new(
                 Code::UnusedVariable,
                 local.ident.range,

@@ -3,9 +3,9 @@
 use ladera_hir::{
     Code, Db, Decl, Diagnostic, Dialect, File, Item, Namespace, TextRange, names_from,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Intrinsic, Site, derivative_operand, infer};
+use crate::{Intrinsic, derivative_operand, infer};
 use ladera_hir::graph::{components, is_cycle};
 
 /// The items that `item` calls or uses as values, each once and in no order.
@@ -27,14 +27,11 @@ fn uses(db: &dyn Db, item: Item) -> Vec<(Item, TextRange)> {
         );
     }
     let body = item.body(db);
-    let range = |site| match site {
-        Site::Expr(expr) => body.expr_range(expr),
-        Site::Update(stmt) => body.stmt_range(stmt),
-    };
+
     infer(db, item)
         .uses(body)
         .into_iter()
-        .map(|(used, site)| (used, range(site)))
+        .map(|(used, site)| (used, site.range(body)))
         .collect()
 }
 
@@ -79,15 +76,30 @@ fn cycles(db: &dyn Db, file: File, is_suspected: bool) -> Vec<Vec<Item>> {
     cycles.map(members).collect()
 }
 
-/// One error for each cycle, in the first function that is part of it.
-pub(crate) fn recursive_calls(db: &dyn Db, file: File) -> impl Iterator<Item = (Item, Diagnostic)> {
+/// The items of a file that are part of a cycle.
+#[salsa::tracked]
+pub(crate) fn recursive_items(db: &dyn Db, file: File) -> FxHashSet<Item> {
+    all_cycles(db, file).flatten().copied().collect()
+}
+
+/// A query that follows calls stops at such an item, since a long cycle of queries is slow.
+pub(crate) fn is_recursive(db: &dyn Db, item: Item) -> bool {
+    recursive_items(db, item.file(db)).contains(&item)
+}
+
+fn all_cycles(db: &dyn Db, file: File) -> impl Iterator<Item = &Vec<Item>> {
     let is_suspected = file.may_recurse(db);
     let cycles =
         (is_suspected || file.dialect(db) == Dialect::Full).then(|| cycles(db, file, is_suspected));
-    cycles.into_iter().flatten().filter_map(move |cycle| {
+    cycles.into_iter().flatten()
+}
+
+/// One error for each cycle, in the first function that is part of it.
+pub(crate) fn recursive_calls(db: &dyn Db, file: File) -> impl Iterator<Item = (Item, Diagnostic)> {
+    all_cycles(db, file).filter_map(move |cycle| {
         let has_body = |item: &&Item| matches!(item.decl(db), Decl::Function(_));
         let first = *cycle.iter().find(has_body).unwrap_or(&cycle[0]);
-        let (name, members) = (first.name(db), rustc_hash::FxHashSet::from_iter(cycle));
+        let (name, members) = (first.name(db), FxHashSet::from_iter(cycle));
         let (next, range) = first_use(db, first, |used| members.contains(&used))?;
         let message = match next == first {
             true => format!("`{name}` uses itself, and loma has no recursion"),

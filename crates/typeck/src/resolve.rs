@@ -10,11 +10,15 @@ use ladera_hir::{
 
 use crate::footprint::{Footprint, check_nesting};
 use crate::size::Function;
+use crate::ty::{argument_for, rewrite_size};
 use crate::unify::{describe_kind, has_kind};
 use crate::{Atom, Generic, Param, Signature, Size, Struct, Ty, deeper};
 
 /// The most `_d` prefixes that a type's name can have, as for nested `Diff[...]`.
 const MAX_PREFIXES: u32 = 200;
+
+pub(crate) const NAME_THE_LENGTH: &str =
+    "name the length, as in `def f[N: Size](x: Array[float, N]) -> Array[float, N]`";
 
 /// The type that an annotation in `item` means, with nothing for its holes.
 pub fn resolve_type(db: &dyn Db, item: Item, written: &TypeRef) -> Ty {
@@ -122,8 +126,8 @@ impl<'db> Resolve<'db> for Header<'db> {
         Ty::Error
     }
 
-    fn value(&mut self, _: ExprId) -> Size {
-        Size::Unknown
+    fn value(&mut self, expr: ExprId) -> Size {
+        Atom::Runtime(expr).into()
     }
 }
 
@@ -228,13 +232,9 @@ pub(crate) trait Resolve<'db> {
     /// `element` inside one more axis, or inside a whole shape.
     fn axis(&mut self, element: Ty, length: &TypeRef) -> Ty {
         let TypeRefKind::Star(shape) = &length.kind else {
-            let reported = self.place().1.dialect(self.place().0) == Dialect::Classic
-                && length.kind == TypeRefKind::Error;
-            return if reported {
-                Ty::Error
-            } else {
-                Ty::array(element, self.size(length))
-            };
+            return self
+                .length(length)
+                .map_or(Ty::Error, |length| Ty::array(element, length));
         };
         match self.generic(shape) {
             Some(generic) if generic.kind == Kind::Shape => {
@@ -276,7 +276,7 @@ pub(crate) trait Resolve<'db> {
                 range,
                 "this type takes nothing in brackets",
             ),
-            (_, Some("tuple"), [_, ..]) => Ty::Tuple(
+            (_, Some("tuple"), [_, ..]) => Ty::tuple(
                 arguments
                     .iter()
                     .map(|part| self.part(part, "a tuple"))
@@ -340,6 +340,19 @@ pub(crate) trait Resolve<'db> {
             }
             None => return Ty::Error,
         };
+        for bound in if args.is_empty() {
+            &[]
+        } else {
+            bounds(db, item)
+        } {
+            if rewrite_size(bound, &mut |atom| argument_for(atom, &args))
+                .fixed()
+                .is_some_and(i32::is_negative)
+            {
+                let message = format!("`{}` needs `{}`", item.name(db), bound.as_constraint());
+                return self.refuse(Code::SizeConstraint, range, message);
+            }
+        }
         match item.decl(db) {
             Decl::Alias(_) => alias(db, item).0.instantiate(&args),
             _ => Ty::Struct(Struct {
@@ -376,7 +389,7 @@ pub(crate) trait Resolve<'db> {
             };
             let ty = match (generic.kind, &argument.kind) {
                 (kind, TypeRefKind::Hole) => self.hole(kind, argument.range),
-                (Kind::Size, _) => Ty::Size(self.size(argument)),
+                (Kind::Size, _) => self.length(argument).map_or(Ty::Error, Ty::Size),
                 _ => self.data(argument, "a type parameter"),
             };
             if !has_kind(&ty, generic.kind) {
@@ -401,6 +414,23 @@ pub(crate) trait Resolve<'db> {
         (written.is_empty() && !args.contains(&Ty::Error)).then_some(args)
     }
 
+    /// `None` after an error.
+    fn length(&mut self, written: &TypeRef) -> Option<Size> {
+        match self.size(written) {
+            Size::Unknown => None,
+            Size::Fixed(length @ ..0) => {
+                self.refuse(
+                    Code::InvalidType,
+                    written.range,
+                    format!("a size cannot be negative, and this is {length}"),
+                );
+                None
+            }
+            size => Some(size),
+        }
+    }
+
+    /// Unknown only after an error.
     fn size(&mut self, written: &TypeRef) -> Size {
         let param = |this: &Self, named: &TypeRef| {
             this.params()
@@ -411,10 +441,18 @@ pub(crate) trait Resolve<'db> {
         let size = match &written.kind {
             TypeRefKind::Int(value) => Some(Size::Fixed(*value)),
             TypeRefKind::Value(expr) => Some(self.value(*expr)),
-            TypeRefKind::Binary(op, operands) => Some(
-                self.size(&operands[0])
-                    .binary(*op, &self.size(&operands[1])),
-            ),
+            TypeRefKind::Binary(op, operands) => {
+                let [left, right] = [0, 1].map(|side| self.size(&operands[side]));
+                let size = left.binary(*op, &right);
+                if size == Size::Unknown && left != size && right != size {
+                    let message = "this size is no polynomial of at most 128 factors";
+                    let help = "a divisor cannot be 0, and an exponent or a shift is a constant from 0 to 31";
+                    self.report(
+                        Diagnostic::new(Code::InvalidType, written.range, message).help(help),
+                    );
+                }
+                Some(size)
+            }
             TypeRefKind::Call(name, arguments) => match (name.as_str(), &arguments[..]) {
                 ("len", [array]) => param(self, array).and_then(|param| match param.ty {
                     Ty::Array(array) if array.length != Size::Unknown => Some(array.length.clone()),
@@ -454,6 +492,9 @@ pub(crate) trait Resolve<'db> {
                     let unknown = Diagnostic::new(Code::UndeclaredVariable, written.range, format!("there is no size `{name}`"));
                     unknown.help(format!("declare it after the name of the function or class: `[{name}: Size]`"))
                 }
+                _ if let TypeRefKind::Call(_, arguments) = &written.kind && let [array] = &arguments[..] && param(self, array).is_some() => {
+                    Diagnostic::new(Code::UnknownSize, written.range, "this parameter's type gives it no length").help(NAME_THE_LENGTH)
+                }
                 _ => Diagnostic::new(Code::KindMismatch, written.range, "a size is needed here, and this is none")
                     .help("a size is made of ints, `Size` parameters, int constants and `In` int parameters"),
             };
@@ -461,6 +502,12 @@ pub(crate) trait Resolve<'db> {
             Size::Unknown
         })
     }
+}
+
+/// The constraints of a class or an alias.
+#[salsa::tracked(returns(deref))]
+fn bounds(db: &dyn Db, item: Item) -> Vec<Size> {
+    Header::new(db, item).constraints(item.decl(db).generics())
 }
 
 /// The value of a module constant that is arithmetic on ints.
@@ -599,6 +646,10 @@ fn unknown_type(db: &dyn Db, file: File, head: &TypeRef, generics: &[Arc<Generic
             let forms = "the forms are `tuple[int, float]`, `list[float]`, `InOut[float]` and `Callable[[int, int], float]`";
             return Diagnostic::new(Code::InvalidType, range, message).help(forms);
         }
+        "ndarray" | "np.ndarray" | "Tensor" if is_full => {
+            Some("write `Array[float, N]`, `Vec[N]` or `Mat[R, C]`".into())
+        }
+        "str" if is_full => Some("a string can only be a literal in `print` or `assert`".into()),
         "Real" | "Number" | "Size" if is_full => {
             Some(format!("`{name}` bounds a type parameter, as in `def f[T: {name}](...)`").into())
         }

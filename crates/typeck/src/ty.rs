@@ -61,6 +61,13 @@ impl Ty {
         }
     }
 
+    pub(crate) fn tuple(parts: Vec<Ty>) -> Ty {
+        match parts.contains(&Ty::Error) {
+            true => Ty::Error,
+            false => Ty::Tuple(parts.into()),
+        }
+    }
+
     /// `Array[element, *shape]`
     pub(crate) fn shaped(element: Ty, shape: &Ty) -> Ty {
         match (shape, element) {
@@ -333,7 +340,8 @@ impl Ty {
                     direction => format!("{direction:?}[{}]", show(&param.ty)),
                 });
                 let params = params.collect::<Vec<_>>().join(", ");
-                format!("Callable[[{params}], {}]", show(&signature.result))
+                let mark = if signature.is_simd { "@simd " } else { "" };
+                format!("{mark}Callable[[{params}], {}]", show(&signature.result))
             }
             Ty::Param(generic) => generic.name.to_string(),
             Ty::Size(size) => size.to_string(),

@@ -1,9 +1,13 @@
 //! Inference variables, and making two types agree.
 
+use std::sync::Arc;
+
 use ena::unify::{InPlaceUnificationTable, NoError, UnifyKey, UnifyValue};
 use ladera_hir::{Direction, Kind, LocalId};
 
-use crate::{Atom, Signature, Size, Ty, Var};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::{Atom, Generic, Signature, Size, Ty, Var};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Key(u32);
@@ -60,6 +64,12 @@ pub(crate) struct Table {
     keys: InPlaceUnificationTable<Key>,
     /// What has been learnt about each [`Ty::Pending`].
     pub(crate) learnt: Vec<(LocalId, Ty)>,
+    /// What a pending type is if no use says more.
+    pub(crate) guessed: Vec<(LocalId, Ty)>,
+    /// The pending parameters that a call has passed something to.
+    pub(crate) called: FxHashSet<LocalId>,
+    /// The type parameters that variables stand for, by their ids.
+    names: FxHashMap<u32, Arc<Generic>>,
     /// Equations that had too many unknowns: what was found, and what was wanted.
     pub(crate) postponed: Vec<(Size, Size)>,
 }
@@ -72,6 +82,19 @@ impl Table {
     pub(crate) fn fresh(&mut self, kind: Kind) -> Ty {
         let id = self.keys.new_key(State::Free(kind, false)).0;
         as_type(Var { id, kind })
+    }
+
+    pub(crate) fn fresh_for(&mut self, generic: &Arc<Generic>) -> Ty {
+        self.names.insert(self.keys.len() as u32, generic.clone());
+        self.fresh(generic.kind)
+    }
+
+    /// For a message: with the name of its type parameter for each variable that is still open.
+    pub(crate) fn named(&mut self, ty: &Ty) -> Ty {
+        self.resolve(ty).rewrite(&mut |atom| match atom {
+            Atom::Var(var) if var.kind != Kind::Real => self.names.get(&var.id).map(Ty::of_generic),
+            _ => None,
+        })
     }
 
     /// With all that is known about its variables.
@@ -182,10 +205,19 @@ impl Table {
 
     fn relate(&mut self, found: &Ty, wanted: &Ty, widens: bool) -> Result<(), Clash> {
         let (found, wanted) = (&self.resolve(found), &self.resolve(wanted));
+        if let Ty::Pending(local) = *wanted {
+            self.called.insert(local);
+        }
         let depth = |ty: &Ty| ty.layers().count() - 1;
         match (found, wanted) {
             _ if found == wanted => Ok(()),
             (Ty::Error, _) | (_, Ty::Error) => Ok(()),
+            (&Ty::Pending(local), Ty::Var(var))
+                if widens && matches!(var.kind, Kind::Real | Kind::Number) =>
+            {
+                self.guessed.push((local, Ty::Float));
+                Ok(())
+            }
             (&Ty::Pending(local), other) | (other, &Ty::Pending(local)) => {
                 self.learnt.push((local, other.clone()));
                 Ok(())
@@ -203,6 +235,9 @@ impl Table {
             }
             (Ty::Var(var), other) => self.bind(*var, other).map_err(|_| Clash::Type),
             (Ty::Size(found), Ty::Size(wanted)) => self.equate(found, wanted),
+            (Ty::List(element), Ty::Shaped(_)) if widens => {
+                self.widen(&Ty::array((**element).clone(), Size::Unknown), wanted)
+            }
             (other, Ty::Shaped(parts)) | (Ty::Shaped(parts), other)
                 if matches!(parts[1], Ty::Var(_)) =>
             {
@@ -338,12 +373,18 @@ impl Table {
         match variables.pop() {
             Some((_, Size::Fixed(..0))) => return Err(Clash::Size(found, wanted)),
             Some((var, solution)) => self.set(var, Ty::Size(solution)),
+            None if has_no_whole_root(&difference) => return Err(Clash::Size(found, wanted)),
             None if difference.has(is_var) => self.postponed.push((found, wanted)),
             None if difference == Size::Unknown => {}
             None => return Err(Clash::Size(found, wanted)),
         }
         Ok(())
     }
+}
+
+/// Whether `size` is a multiple of one unknown, plus a number that is no such multiple.
+fn has_no_whole_root(size: &Size) -> bool {
+    matches!(size.terms().as_deref(), Some([(factor, unknown), (rest, none)]) if matches!(unknown[..], [Atom::Var(_)]) && none.is_empty() && rest.wrapping_rem(*factor) != 0)
 }
 
 fn as_type(var: Var) -> Ty {

@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, Mutex};
 
-use ladera_hir::{File, LineColumn, TextRange, TextSize};
-use ladera_typeck::{diagnostics, find_function, functions};
+use ladera_hir::{File, LineColumn, Namespace, TextRange, TextSize};
+use ladera_typeck::{diagnostics, find_function};
 use salsa::plumbing::AsId;
 use salsa::{Database, DatabaseKeyIndex, Event, EventKind, Storage};
 
@@ -33,7 +33,42 @@ def alone(n : In[int]) -> int:
 d_twice = rev_diff(twice)
 ";
 
+const FULL_PROGRAM: &str = "\
+SCALE = 2.0
+
+class P:
+    x: float
+
+    def size(self):
+        return abs(self.x)
+
+def leaf(x: float):
+    return x * SCALE
+
+def middle(x: float):
+    return leaf(x) + P(x).size()
+
+def top(x: float) -> float:
+    return middle(x)
+
+def alone[T: Real](x: T) -> T:
+    return x
+
+def put(i: int, y: Out[Vec[3]]):
+    y[i] = 1.0
+
+def region(y: Out[Vec[3]]):
+    for i in parallel(3):
+        put(i, y)
+
+slope = grad(top)
+";
+
 fn checked() -> (Recorder, File) {
+    checked_as("test.py", PROGRAM)
+}
+
+fn checked_as(path: &str, text: &str) -> (Recorder, File) {
     let executed = Arc::new(Mutex::new(Vec::new()));
     let log = executed.clone();
     let record = move |event: Event| {
@@ -45,7 +80,7 @@ fn checked() -> (Recorder, File) {
         storage: Storage::new(Some(Box::new(record))),
         executed,
     };
-    let file = File::new(&mut db, "test.py", PROGRAM);
+    let file = File::new(&mut db, path, text);
     assert_eq!(diagnostics(&db, file), []);
     (db, file)
 }
@@ -61,13 +96,19 @@ fn replace(db: &mut Recorder, file: File, old: &str, new: &str) {
 
 /// The functions that are inferred again after an edit.
 fn inferred_after(old: &str, new: &str) -> Vec<String> {
-    let (mut db, file) = checked();
+    inferred_in(checked(), old, new)
+}
+
+fn inferred_in((mut db, file): (Recorder, File), old: &str, new: &str) -> Vec<String> {
     db.executed.lock().unwrap().clear();
     replace(&mut db, file, old, new);
     diagnostics(&db, file);
     let mut executed = db.executed.lock().unwrap().clone();
     executed.retain(|key| db.ingredient_debug_name(key.ingredient_index()) == "infer");
-    let inferred = functions(&db, file)
+    let inferred = file
+        .items(&db)
+        .iter()
+        .filter(|item| item.decl(&db).namespace() != Some(Namespace::Classes))
         .filter(|item| executed.iter().any(|key| key.key_index() == item.as_id()));
     inferred.map(|item| item.name(&db).into()).collect()
 }
@@ -179,5 +220,49 @@ def alone";
     ] {
         replace(&mut db, file, old, new);
         assert_eq!(diagnostics(&db, file).len(), count, "{new}");
+    }
+}
+
+#[test]
+fn an_edit_reaches_callers_only_through_an_inferred_result_that_changes() {
+    for (old, new, inferred) in [
+        ("x * SCALE", "sin(x) * SCALE", &["leaf"][..]),
+        ("abs(self.x)", "self.x + 1", &["size"]),
+        ("2.0", "3.5", &["SCALE"]),
+        ("return middle(x)", "return -middle(x)", &["top"]),
+        ("y[i] = 1.0", "y[i] = 2.0", &["put"]),
+        ("x * SCALE", "int(x * SCALE)", &["leaf", "middle"]),
+        ("x * SCALE", "double(x)", &["leaf", "middle", "top"]),
+    ] {
+        assert_eq!(
+            inferred_in(checked_as("test.loma", FULL_PROGRAM), old, new),
+            inferred,
+            "{new}"
+        );
+    }
+}
+
+#[test]
+fn an_edit_far_down_reaches_the_checks_that_follow_calls() {
+    let (mut db, file) = checked_as("test.loma", FULL_PROGRAM);
+    let rule = "@custom_fwd(leaf)\ndef rule(x: Diff[float]):\n    return x\nslope";
+    for (old, new, codes) in [
+        (" + P(x).size()", "", &[][..]),
+        ("x * SCALE", "floor(x) * SCALE", &["zero-gradient"]),
+        ("slope", rule, &[]),
+        ("@custom_fwd(leaf)\n", "", &["zero-gradient"]),
+        ("floor(x)", "top(x)", &["recursive-call"]),
+        ("top(x) * SCALE", "ceil(x) * SCALE", &["zero-gradient"]),
+        ("ceil(x)", "x", &[]),
+        ("y[i]", "y[0]", &["data-race"]),
+        ("y[0]", "y[i]", &[]),
+    ] {
+        replace(&mut db, file, old, new);
+        let found = diagnostics(&db, file);
+        assert_eq!(
+            Vec::from_iter(found.iter().map(|it| it.code.as_str())),
+            codes,
+            "{new}"
+        );
     }
 }

@@ -6,8 +6,12 @@ use ladera_typeck::diagnostics;
 const LENGTH: usize = 10_000;
 
 fn codes(text: &str) -> Vec<&'static str> {
+    codes_in("test.py", text)
+}
+
+fn codes_in(path: &str, text: &str) -> Vec<&'static str> {
     let mut db = Database::new();
-    let file = File::new(&mut db, "test.py", text);
+    let file = File::new(&mut db, path, text);
     diagnostics(&db, file)
         .iter()
         .map(|diagnostic| diagnostic.code.as_str())
@@ -69,5 +73,49 @@ fn derivatives_of_derivatives() {
             )),
             expected
         );
+    }
+}
+
+#[test]
+fn runaway_instantiation_is_refused() {
+    let chain =
+        |links: usize, line: &dyn Fn(usize) -> String| (1..=links).map(line).collect::<String>();
+    let calls = |links, call: &str| {
+        let link = |this| {
+            format!(
+                "def f{this}[T](x: T) -> int:\n    return {}\n",
+                call.replace('@', &format!("f{}", this - 1))
+            )
+        };
+        format!(
+            "def f0[T](x: T) -> int:\n    return 1\n{}",
+            chain(links, &link)
+        )
+    };
+    let classes = chain(20, &|this| {
+        format!("class C{this}[T]:\n    a: C{}[tuple[T, T]]\n", this - 1)
+    });
+    for (text, expected) in [
+        (calls(20, "@((x, x))"), &["limit-exceeded"][..]),
+        (calls(20, "@((x, 1)) + @((x, 1.0))"), &["limit-exceeded"]),
+        (calls(40, "@(x) + @(x) + @(1)"), &[]),
+        (
+            format!("class C0[T]:\n    a: T\n{classes}"),
+            &["limit-exceeded"],
+        ),
+    ] {
+        assert_eq!(codes_in("test.loma", &text), expected);
+    }
+}
+
+#[test]
+fn types_that_follow_from_later_uses() {
+    for (links, expected) in [(50, &[][..]), (150, &["limit-exceeded"])] {
+        let chain: String = (0..links)
+            .map(|this| format!("    g{} = lambda y: g{this}(y)\n", this + 1))
+            .collect();
+        let text =
+            format!("def f(x: float):\n    g0 = lambda y: y\n{chain}    return g{links}(x)\n");
+        assert_eq!(codes_in("test.loma", &text), expected);
     }
 }

@@ -41,7 +41,12 @@ impl Lowering<'_> {
         let mut is_complete = self.chunk.errors().is_empty();
         for member in node.child(Block).into_iter().flat_map(Node::children) {
             let Some((field, default)) = self.field(member) else {
-                let is_method = member.kind() == FunctionDef && !self.is_classic();
+                // The fields that an `__init__` sets are not declared.
+                let is_method = member.kind() == FunctionDef
+                    && !self.is_classic()
+                    && member
+                        .token(SyntaxKind::Ident)
+                        .is_none_or(|name| name.text != "__init__");
                 is_complete &= member.kind() == PassStmt || is_docstring(member) || is_method;
                 continue;
             };

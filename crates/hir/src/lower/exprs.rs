@@ -25,6 +25,15 @@ impl Lowering<'_> {
         }
     }
 
+    /// What a `for` runs over. A tuple that is written there is the array of its parts.
+    pub(super) fn iterable(&mut self, node: Option<Node>, parent: Node) -> ExprId {
+        let iterable = self.expr_or_missing(node, parent);
+        if let Expr::Tuple(parts) = &self.body[iterable] {
+            self.body.exprs[iterable.index()] = Expr::List(parts.clone());
+        }
+        iterable
+    }
+
     pub(super) fn expr(&mut self, node: Node) -> ExprId {
         let node = node.unparenthesized();
         let expr = match (node.kind(), node.elements().next()) {
@@ -371,7 +380,7 @@ impl Lowering<'_> {
                         if let Some(keyword) = clause.token(AsyncKw) {
                             this.unsupported_keyword(keyword);
                         }
-                        let iterable = this.expr_or_missing(parts.next(), clause);
+                        let iterable = this.iterable(parts.next(), clause);
                         let target = this.target(target, Binding::Fresh);
                         clauses.push(crate::Clause::For { target, iterable });
                     }

@@ -17,6 +17,8 @@ pub(super) struct Decorators {
     /// For each of [`DECORATORS`].
     has: [bool; 2],
     rule: Option<(Mode, crate::Ident)>,
+    /// Whether one that loma lacks would change how the function is called.
+    is_refused: bool,
 }
 
 #[derive(Default)]
@@ -81,6 +83,16 @@ impl Lowering<'_> {
                 self.report(
                     ignored.maybe_help(meant.map(|meant| Help::did_you_mean(value.range(), meant))),
                 );
+            } else if let Some(name @ ("property" | "staticmethod" | "classmethod")) = name {
+                let refused = Diagnostic::new(
+                    Code::UnsupportedSyntax,
+                    decorator.range(),
+                    format!("loma has no `@{name}`"),
+                );
+                self.report(refused.help(
+                    "write a plain method that takes `self`, or a function outside the class",
+                ));
+                found.is_refused = true;
             } else if !(node.kind() == ClassDef && called.or(name) == Some("dataclass")) {
                 let head = call.map(|(callee, _)| callee).or(value.as_name());
                 let all = known.iter().copied().chain(["custom_fwd", "custom_rev"]);
@@ -255,6 +267,14 @@ impl Lowering<'_> {
                 ty.kind = own_type(class, ty.range);
             }
             let has_default = param.child(DefaultValue).is_some();
+            if !has_default
+                && !self.is_classic()
+                && !params.has_gaps
+                && params.decls.last().is_some_and(|last| last.has_default)
+            {
+                let message = "a parameter without a default cannot follow one that has a default";
+                self.report(Diagnostic::new(Code::SyntaxError, name.range, message));
+            }
             params.has_gaps |= direction.is_none() || has_default && self.is_classic();
             params.decls.push(ParamDecl {
                 ident: ident(name),
@@ -321,7 +341,9 @@ impl Lowering<'_> {
         self.body.defaults = params.defaults;
         let [is_simd, is_open_mpi] = decorators.has;
         FunctionDecl {
-            is_complete: !params.has_gaps && !self.chunk.is_damaged(name.range.start()),
+            is_complete: !params.has_gaps
+                && !decorators.is_refused
+                && !self.chunk.is_damaged(name.range.start()),
             ident: name,
             class: class.map(|class| class.ident.name.clone()),
             generics,

@@ -5,9 +5,18 @@ use ladera_syntax::SyntaxKind::{self, *};
 
 use super::{Lowering, ident, identifiers};
 use crate::{
-    Code, ConstantDecl, Decl, DerivativeDecl, Diagnostic, Help, Mode, Name, Stmt, TextRange,
-    TypeRef, TypeRefKind, closest,
+    AliasDecl, Code, ConstantDecl, Decl, DerivativeDecl, Diagnostic, Help, Mode, Name, Stmt,
+    TextRange, TypeRef, TypeRefKind, closest,
 };
+
+/// An assignment of one of these, with its brackets, is an alias.
+const TYPE_HEADS: [&str; 7] = ["Array", "Vec", "Mat", "Diff", "tuple", "list", "Callable"];
+
+/// The built-in functions that have derivatives. They are no items, so such a derivative is a constant.
+const MATH: [&str; 17] = [
+    "sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh", "sqrt", "pow",
+    "exp", "expm1", "log", "log1p", "erf",
+];
 
 impl Lowering<'_> {
     pub(super) fn item(&mut self, node: Node) -> Decl {
@@ -109,9 +118,26 @@ impl Lowering<'_> {
         let malformed =
             |range, message: &str| Diagnostic::new(Code::CallTypeMismatch, range, message);
         let is_plain = |(_, list): (_, Node)| {
-            list.children().count() == 1 && list.exprs().any(|operand| operand.as_name().is_some())
+            list.children().count() == 1
+                && list.exprs().any(|operand| {
+                    operand
+                        .as_name()
+                        .is_some_and(|name| !MATH.contains(&name.text))
+                })
         };
-        let is_derivative = mode.is_some() && call.is_some_and(is_plain);
+        let is_derivative = mode.is_some() && call.is_some_and(is_plain) && targets.len() == 1;
+        let is_type = value
+            .as_application(Subscript)
+            .is_some_and(|(head, _)| TYPE_HEADS.contains(&head.text));
+        if let ([target], true) = (&targets[..], is_type && !self.is_classic())
+            && let Some(name) = target.as_name()
+        {
+            return Decl::Alias(AliasDecl {
+                ident: ident(name),
+                generics: Vec::new(),
+                ty: self.type_ref(value),
+            });
+        }
         if !self.is_classic() && !is_derivative {
             return self.constant(node);
         }

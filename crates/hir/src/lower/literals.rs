@@ -35,6 +35,12 @@ pub(super) fn count(node: Node) -> Option<u64> {
     }
 }
 
+pub(super) fn is_fraction(node: Node) -> bool {
+    node.as_literal().is_some_and(|token| {
+        token.kind == SyntaxKind::Float && float_value(token.text).fract() != 0.0
+    })
+}
+
 /// What a string literal says; `None` for an f-string or bytes.
 pub(super) fn text_value(literal: &str) -> Option<String> {
     let (prefix, quoted) = literal.split_at(literal.find(['"', '\''])?);

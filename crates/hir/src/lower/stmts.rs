@@ -286,7 +286,7 @@ impl Lowering<'_> {
         }
         let head = iterable.and_then(|iterable| iterable.as_application(ArgList));
         let is_parallel = head.is_some_and(|(callee, _)| callee.text == "parallel");
-        let iterable = self.extended(|this| this.expr_or_missing(iterable, node));
+        let iterable = self.extended(|this| this.iterable(iterable, node));
         let lower = |this: &mut Self| {
             let (first, binding) = (
                 this.body.locals.len(),

@@ -95,6 +95,12 @@ impl Lowering<'_> {
                 range: token.range,
             };
         }
+        if let Some(text) = node
+            .as_literal()
+            .filter(|token| token.kind == Str && !self.is_classic())
+        {
+            return self.quoted_type(text);
+        }
         if let Some(kind) = self.full_type(node.unparenthesized()) {
             return TypeRef { kind, range };
         }
@@ -148,6 +154,28 @@ impl Lowering<'_> {
         TypeRef { kind, range }
     }
 
+    /// Python needs quotes round a class's name inside that class.
+    fn quoted_type(&mut self, text: Token) -> TypeRef {
+        let (range, inside) = (text.range, text.text.trim_matches(['"', '\'']));
+        if ladera_syntax::SyntaxKind::of_word(inside) == Some(Ident) {
+            return TypeRef {
+                kind: TypeRefKind::Name(name(inside)),
+                range,
+            };
+        }
+        let help = Help::new("leave out the quotes: the order of definitions is free")
+            .replace(range, inside);
+        self.report(
+            Diagnostic::new(
+                Code::InvalidType,
+                range,
+                "only a plain name can be a type in quotes",
+            )
+            .help(help),
+        );
+        TypeRef::error(range)
+    }
+
     fn refuse_application(&mut self, head: Token, range: TextRange, count: usize) {
         match head.text {
             "Array" if count > 2 => {
@@ -181,6 +209,7 @@ impl Lowering<'_> {
     fn length(&mut self, node: Node) -> TypeRef {
         let range = node.range();
         match literals::count(node) {
+            Some(_) if !self.is_classic() && literals::is_fraction(node) => return self.size(node),
             Some(length @ 1..=0x7fff_ffff) => {
                 let kind = TypeRefKind::Int(length as i32);
                 return TypeRef { kind, range };
@@ -258,6 +287,16 @@ impl Lowering<'_> {
                 TypeRefKind::List(node.exprs().map(|ty| self.parameter_type(ty)).collect())
             }
             (Literal, _) if node.token(NoneKw).is_some() => TypeRefKind::Nothing,
+            (Literal, _) if node.token(Str).is_some() => return self.type_ref(node),
+            (Literal, _) if node.token(Ellipsis).is_some() => {
+                let refused = Diagnostic::new(Code::InvalidType, range, "a type has no `...`");
+                self.report(
+                    refused.help(
+                        "name each part; for any number of values of one type, use `Array[T]`",
+                    ),
+                );
+                TypeRefKind::Error
+            }
             _ if is_typelike && !is_variable => return self.type_ref(node),
             _ if self.is_in_body && node.kind() != Literal => TypeRefKind::Value(self.expr(node)),
             _ => return self.size(node),
@@ -302,6 +341,16 @@ impl Lowering<'_> {
         let groups_left = node.token(StarStar).is_none() || node.tokens().count() == 1;
         if let Some(value) = whole.and_then(|value| i32::try_from(value).ok()) {
             let kind = TypeRefKind::Int(value);
+            return TypeRef { kind, range };
+        } else if node.kind() == PrefixExpr
+            && node.tokens().map(|sign| sign.kind).eq([Minus])
+            && let Some(operand) = node.exprs().next()
+        {
+            let zero = TypeRef {
+                kind: TypeRefKind::Int(0),
+                range,
+            };
+            let kind = TypeRefKind::Binary(BinaryOp::Sub, Box::new([zero, self.size(operand)]));
             return TypeRef { kind, range };
         } else if let Some((head, arguments)) = call {
             let kind = TypeRefKind::Call(

@@ -5,7 +5,7 @@
 //! loops bind is a new variable in each, so it may have a new type.
 
 use ladera_syntax::Node;
-use ladera_syntax::SyntaxKind::{ListExpr, TupleExpr};
+use ladera_syntax::SyntaxKind::{ListExpr, StarExpr, TupleExpr};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Lowering, ident, identifiers};
@@ -183,6 +183,11 @@ impl Lowering<'_> {
         }
         if !matches!(node.kind(), TupleExpr | ListExpr) {
             return self.expr(node);
+        }
+        if let Some(rest) = node.child(StarExpr) {
+            self.unsupported(rest.range(), "`*` unpacking");
+            self.bind_unknown(node);
+            return self.add(Expr::Other([].into()), node.range());
         }
         let binding = if binding == Binding::Assignment {
             Binding::Unpacking

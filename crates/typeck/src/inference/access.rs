@@ -8,7 +8,7 @@ use ladera_hir::{
 use super::exprs::Usage;
 use super::names::MAX_SUGGESTED_LOCALS;
 use super::sizes::lasting;
-use super::{Context, Meaning, Method, Site};
+use super::{Callee, Context, Meaning, Method, Site};
 use crate::{Signature, Size, Struct, Ty, find_method, signature};
 
 const MAX_LISTED_FIELDS: usize = 12;
@@ -60,8 +60,8 @@ impl Context<'_> {
                     return array.element.clone();
                 }
                 let message = format!(
-                    "`.{name}` needs a vector of {} to 4 elements, but this is {}",
-                    number + 1,
+                    "`.{name}` needs a vector of {} elements, but this is {}",
+                    ["1 to 4", "2 to 4", "3 or 4", "4"][number],
                     self.describe(&owner)
                 );
                 let error = self.with_declaration(
@@ -69,6 +69,24 @@ impl Context<'_> {
                     base,
                 );
                 return self.fail(error);
+            }
+            (Ty::Function(constructor), _)
+                if let Some(Callee::Class(_)) = self.result.callee(base)
+                    && let Ty::Struct(made) = &constructor.result =>
+            {
+                if find_method(self.db, made, name)
+                    .is_some_and(|method| !signature(self.db, method).is_complete)
+                {
+                    return Ty::Error;
+                }
+                let message = format!(
+                    "`.{name}` is taken of the class {}, and not of an object",
+                    self.function_name(base)
+                );
+                let error = Diagnostic::new(Code::StructAccessTypeMismatch, field.range, message);
+                return self.fail(error.help(format!(
+                    "write `value.{name}`; what needs no object goes outside the class"
+                )));
             }
             (Ty::Array(array), _) if matches!(array.element, Ty::Struct(_)) => {
                 let end = TextRange::empty(self.body.expr_range(base).end());
@@ -80,6 +98,10 @@ impl Context<'_> {
             (Ty::Array(_), "length" | "len" | "size" | "shape") => {
                 Some("pass the length as an `In[int]` parameter".into())
             }
+            (Ty::Array(_), _) if component.is_some() => {
+                Some("only a vector has components: index the other axes first".into())
+            }
+            (Ty::List(_), _) => Some("a list has `append` and `pop`".into()),
             (Ty::Array(_), "T") if self.is_full => Some("write `transpose(a)`".into()),
             (Ty::Array(_), "copy") if self.is_full => Some("an assignment copies already".into()),
             (Ty::Array(_), "sum" | "min" | "max" | "dot") if self.is_full => {
@@ -160,6 +182,9 @@ impl Context<'_> {
     }
 
     fn bound_method(&mut self, id: ExprId, base: ExprId, item: Item, usage: Usage) -> Ty {
+        if !signature(self.db, item).is_complete {
+            return Ty::Error;
+        }
         let is_pure = signature(self.db, item)
             .params
             .first()
@@ -175,10 +200,7 @@ impl Context<'_> {
     }
 
     pub(super) fn range_of(&self, site: Site) -> TextRange {
-        match site {
-            Site::Expr(expr) => self.body.expr_range(expr),
-            Site::Update(stmt) => self.body.stmt_range(stmt),
-        }
+        site.range(self.body)
     }
 
     fn no_such_field(&mut self, owner: &Struct, field: &Ident) -> Option<Diagnostic> {
@@ -325,6 +347,18 @@ impl Context<'_> {
     fn bound(&mut self, index: ExprId, length: &Size, base: ExprId, may_be_end: bool) -> Size {
         let position = self.position(index, "an index");
         let Some(value) = position.fixed() else {
+            let excess = position.minus(length).fixed();
+            if excess.is_some_and(|excess| excess >= i32::from(may_be_end)) && !length.is_dynamic()
+            {
+                let message =
+                    format!("the index `{position}` is outside an array of length `{length}`");
+                let error = self
+                    .with_declaration(self.error_at(Code::IndexOutOfRange, index, message), base);
+                self.report(error.help(format!(
+                    "its last index is `{}`",
+                    length.minus(&Size::Fixed(1))
+                )));
+            }
             return position;
         };
         let is_from_end = value < 0 && self.is_full;
@@ -334,7 +368,12 @@ impl Context<'_> {
                 let message = format!("the index {value} is outside an array of length {length}");
                 let error = self
                     .with_declaration(self.error_at(Code::IndexOutOfRange, index, message), base);
-                self.report(error.help(format!("its indices run from 0 to {}", length - 1)));
+                self.report(error.help(match may_be_end {
+                    true => {
+                        "a slice is not cut to fit: to reach the end, leave that bound out".into()
+                    }
+                    false => format!("its indices run from 0 to {}", length - 1),
+                }));
             }
         }
         if !is_from_end {
@@ -347,6 +386,9 @@ impl Context<'_> {
     /// Infers `what`, which must be an int.
     pub(super) fn position(&mut self, index: ExprId, what: &str) -> Size {
         let ty = self.expr(index);
+        if let Ty::Pending(local) = ty {
+            self.table.learnt.push((local, Ty::Int));
+        }
         if !self.result.is_whole(index) && !ty.is_whole() && !ty.is_unknown() {
             let convert = if self.is_full { "int(" } else { "float2int(" };
             let convert =

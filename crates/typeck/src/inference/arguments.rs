@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use ladera_hir::{Code, Diagnostic, Direction, Expr, ExprId, Help, Ident, Kind};
 
 use super::{Callee, Context, Plan, Site};
+use crate::unify::Clash;
 use crate::{Atom, Intrinsic, Param, Signature, Size, Ty};
 
 impl Context<'_> {
@@ -145,12 +146,13 @@ impl Context<'_> {
             .iter()
             .zip(&order)
             .find(|(param, position)| position.is_none() && !param.has_default);
+        let is_launch = signature.is_simd && self.is_full;
+        let lacks_work = missing.is_none_or(|(param, _)| param.name == "work")
+            && !keywords.iter().any(|keyword| keyword.name == "work");
         let message = match missing {
-            Some((param, _)) if signature.is_simd && self.is_full && param.name == "work" => {
-                Some(format!(
-                    "{name} is an `@simd` function, so it needs its number of work items: `work=n`"
-                ))
-            }
+            _ if is_launch && lacks_work => Some(format!(
+                "{name} is an `@simd` function, so it needs its number of work items: `work=n`"
+            )),
             Some((param, _)) if !keywords.is_empty() || params.iter().any(|it| it.has_default) => {
                 Some(format!("{name} needs `{}`", param.name))
             }
@@ -290,6 +292,10 @@ impl Context<'_> {
         } else {
             self.coerce(arg, &param.ty)
         };
+        if let Err(Clash::Narrowing) = verdict {
+            let found = self.type_of(arg);
+            self.widen_lambda_param(param, &found);
+        }
         let place = || format!("the parameter `{}` of {name}", param.name);
         let mut error = match (verdict, site) {
             (Err(clash), _) => {

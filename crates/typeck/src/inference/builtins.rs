@@ -192,7 +192,11 @@ impl Context<'_> {
             self.function_name(function),
             self.describe(&element)
         );
-        self.fail(self.error_at(Code::CallTypeMismatch, args[0], message))
+        let help = element.is_array().then(|| "it runs over the first axis: for all the cells, give it `v for row in m for v in row`".into());
+        self.fail(
+            self.error_at(Code::CallTypeMismatch, args[0], message)
+                .maybe_help(help),
+        )
     }
 
     /// Whether a built-in function of numbers is given an array. The arguments are done.
@@ -292,6 +296,8 @@ impl Context<'_> {
                         value,
                         "a list cannot hold a function",
                     ));
+                } else if self.checked_container(call, Ty::List(found.into())) == Ty::Error {
+                    return Ty::Void;
                 } else if element.has_size(|size| *size == Size::Unknown) {
                     self.check_room(value, &element);
                 } else if let Err(clash) = self.coerce(value, &element) {

@@ -94,7 +94,11 @@ impl Context<'_> {
             Clash::Size(found, wanted) => Diagnostic::new(
                 Code::ShapeMismatch,
                 range,
-                format!("{message}: the size `{found}` is not `{wanted}`"),
+                format!(
+                    "{message}: the size {} is not {}",
+                    self.describe(&Ty::Size(found)),
+                    self.describe(&Ty::Size(wanted))
+                ),
             ),
             Clash::Kind(kind, ty) => {
                 let message = format!(
@@ -160,7 +164,7 @@ impl Context<'_> {
                 let make = if self.is_full { "Diff(" } else { "make__dfloat(" };
                 Help::new("pair the value with a tangent").wrap(range, make, ", 0.0)")
             }
-            (Ty::Array(found), Ty::Array(wanted)) if found.element == wanted.element => {
+            (Ty::Array(found), Ty::Array(wanted)) if !self.is_full && found.element == wanted.element => {
                 "in classic loma the lengths must be written alike, or be left out on both sides".into()
             }
             (Ty::Array(found), _) if found.element == *wanted || (found.element.is_number() && wanted.is_number()) => {
@@ -172,7 +176,9 @@ impl Context<'_> {
             (Ty::Param(generic), _) if wanted.is_number() => {
                 format!("`{0}` may be any type: declare it as `{0}: Real` or `{0}: Number`", generic.name).into()
             }
-            (Ty::Function(_), _) if wanted.is_number() => "it is a function: call it".into(),
+            (Ty::Tuple(_), Ty::Array(_)) => "an array is written in square brackets: `[a, b]`".into(),
+(Ty::Struct(owner), Ty::Function(_)) if crate::find_method(self.db, owner, "__call__").is_some() => append("take its method", ".__call__"),
+(Ty::Function(_), _) if wanted.is_number() => "it is a function: call it".into(),
             _ => return None,
         })
     }

@@ -1,10 +1,12 @@
 //! `grad(f, wrt=x)` and the other forms of derivative.
 
+use std::sync::Arc;
+
 use ladera_hir::{Code, Direction, Expr, ExprId, Help, Ident, Kind};
 
 use super::{Callee, Context, Plan};
 use crate::interface::{check_derived, not_differentiable};
-use crate::{Atom, Derivation, Derivative, Form, Signature, Size, Ty, find_method};
+use crate::{Atom, Derivation, Derivative, Form, Generic, Signature, Size, Ty, find_method};
 
 impl Context<'_> {
     pub(super) fn derivative(
@@ -58,14 +60,16 @@ impl Context<'_> {
             };
             derivation.wrt = positions;
         }
-        if let Expr::Function(nested) = self.body[operand]
-            && (wrt.is_some() || !matches!(form, Form::Plain(_)))
-        {
+        derivation
+            .wrt
+            .iter()
+            .for_each(|&position| self.guess(&of.params[position].ty, &Ty::Float));
+        let of = over_reals(of, &derivation);
+        if wrt.is_some() || !matches!(form, Form::Plain(_)) {
             // In `grad(lambda x: x * x)(3)`, x is a float.
-            for &position in &derivation.wrt {
-                let ty = &of.params[position].ty;
-                if ty.core().is_whole() {
-                    self.raise_floor(self.body[nested].locals[position], &ty.with_core(Ty::Float));
+            for param in derivation.wrt.iter().map(|&position| &of.params[position]) {
+                if param.ty.core().is_whole() {
+                    self.widen_lambda_param(param, &param.ty.with_core(Ty::Float));
                 }
             }
         }
@@ -171,6 +175,33 @@ impl Context<'_> {
         }
         Some(positions)
     }
+}
+
+/// `of`, with `Real` for each `Number` that a gradient is by.
+fn over_reals(of: Arc<Signature>, derivation: &Derivation) -> Arc<Signature> {
+    let is_by = |generic: &Arc<Generic>| {
+        derivation.wrt.iter().any(|&position| {
+            of.params[position]
+                .ty
+                .has(|atom| *atom == Atom::Param(generic.clone()))
+        })
+    };
+    let narrowed = |generic: &Arc<Generic>| match generic.kind {
+        Kind::Number if is_by(generic) => Arc::new(Generic {
+            kind: Kind::Real,
+            ..(**generic).clone()
+        }),
+        _ => generic.clone(),
+    };
+    if of.generics.is_empty() || matches!(derivation.form, Form::Plain(_)) {
+        return of;
+    }
+    let generics: Vec<_> = of.generics.iter().map(narrowed).collect();
+    let args: Vec<Ty> = generics.iter().map(Ty::of_generic).collect();
+    Arc::new(Signature {
+        generics,
+        ..of.instantiate(&args)
+    })
 }
 
 /// Whether it is a lambda's, whose range is just its name.

@@ -3,7 +3,8 @@
 use ladera_hir::{Code, Expr, ExprId, Kind};
 
 use super::{Context, Meaning};
-use crate::footprint::check_nesting;
+use crate::footprint::{Footprint, check_nesting};
+use crate::resolve::check_contents;
 use crate::{Size, Ty, holds_function};
 
 /// What the expression around one does with it.
@@ -127,25 +128,26 @@ impl Context<'_> {
             Expr::Tuple(parts) if parts.is_empty() => {
                 self.fail(self.error_at(Code::InvalidType, id, "a tuple has at least one part"))
             }
-            Expr::Tuple(parts) => {
-                let parts: Vec<Ty> = parts
+            Expr::Tuple(parts) => Ty::tuple(
+                parts
                     .iter()
                     .map(|&part| self.part_of(part, "a tuple"))
-                    .collect();
-                if parts.contains(&Ty::Error) {
-                    Ty::Error
-                } else {
-                    Ty::Tuple(parts.into())
-                }
-            }
+                    .collect(),
+            ),
             Expr::List(elements) if elements.is_empty() => {
                 Ty::array(self.hole_at(id), Size::Fixed(0))
             }
-            Expr::List(elements) => Ty::array(
-                self.common_type(elements, "an array"),
-                Size::Fixed(elements.len() as i32),
-            ),
-            Expr::Comprehension { .. } => self.comprehension(id),
+            Expr::List(elements) => {
+                let ty = Ty::array(
+                    self.common_type(elements, "an array"),
+                    Size::Fixed(elements.len() as i32),
+                );
+                self.checked_container(id, ty)
+            }
+            Expr::Comprehension { .. } => {
+                let ty = self.comprehension(id);
+                self.checked_container(id, ty)
+            }
             &Expr::Function(nested) => self.nested(nested, None),
             Expr::Other(parts) => {
                 self.refused_parts(parts);
@@ -153,6 +155,15 @@ impl Context<'_> {
             }
             Expr::Slice { .. } | Expr::Each(_) => Ty::Error,
         }
+    }
+
+    /// `ty`, the array or list that `expr` makes, if it could be written in an annotation too.
+    pub(super) fn checked_container(&mut self, expr: ExprId, ty: Ty) -> Ty {
+        let (ty, range) = (self.table.resolve(&ty), self.body.expr_range(expr));
+        let too_big = Footprint::of(self.db, &ty).check(true, range, || "this array".into());
+        too_big
+            .or_else(|| check_contents(self.db, &ty, range))
+            .map_or(ty, |error| self.fail(error))
     }
 
     fn hole_at(&mut self, expr: ExprId) -> Ty {

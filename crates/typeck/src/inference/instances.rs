@@ -40,7 +40,7 @@ impl Context<'_> {
         range: TextRange,
     ) -> (Signature, Vec<Ty>) {
         let open = signature.generics[args.len()..].iter();
-        args.extend(open.map(|generic| self.table.fresh(generic.kind)));
+        args.extend(open.map(|generic| self.table.fresh_for(generic)));
         let mut instance = signature.instantiate(&args);
         let constraints = signature
             .constraints
@@ -135,24 +135,23 @@ impl Context<'_> {
             .for_each(|ty| self.table.leave_to_run_time(ty));
         // After an error, what is left open is most likely its consequence.
         let is_sound = !self.result.diagnostics.iter().any(Diagnostic::is_error);
-        let mut ambiguity = self.unused_lambda_parameter();
+        let mut ambiguities = Vec::from_iter(self.unused_lambda_parameter());
+        // What a parameter without a type meets is left open too.
+        let has_cause = !ambiguities.is_empty();
         for (range, ty) in holes {
-            if self.is_open(&ty) {
+            if self.close(&ty) && !has_cause {
                 let error = Diagnostic::new(
                     Code::AmbiguousType,
                     range,
                     "nothing says what type or size this has",
                 );
-                ambiguity.get_or_insert(error.help("write it in an annotation"));
+                ambiguities.push(error.help("write it in an annotation"));
             }
         }
         for instance in &instances {
-            let mut open = instance
-                .generics
-                .iter()
-                .zip(&instance.args)
-                .filter(|(_, arg)| self.is_open(arg));
-            if let Some((generic, _)) = open.next() {
+            let all = instance.generics.iter().zip(&instance.args);
+            let open: Vec<_> = all.filter(|(_, arg)| self.close(arg)).collect();
+            if let Some((generic, _)) = open.first().filter(|_| !has_cause) {
                 let message = format!(
                     "nothing says what `{}` of {} is here",
                     generic.name, instance.name
@@ -166,9 +165,8 @@ impl Context<'_> {
                     "give the type arguments in order, as in `{}[{example}]`",
                     instance.name.trim_matches('`')
                 );
-                ambiguity.get_or_insert(
-                    Diagnostic::new(Code::AmbiguousType, instance.range, message).help(help),
-                );
+                ambiguities
+                    .push(Diagnostic::new(Code::AmbiguousType, instance.range, message).help(help));
             }
             self.check_instance(instance);
         }
@@ -180,14 +178,31 @@ impl Context<'_> {
                         && signature.types().any(Ty::is_unknown)
                 })
         };
-        let ambiguity = ambiguity.filter(|_| is_sound && !has_unknown_parts());
-        self.result.diagnostics.extend(ambiguity);
+        if is_sound && !ambiguities.is_empty() && !has_unknown_parts() {
+            self.result.diagnostics.extend(ambiguities);
+        }
     }
 
-    fn is_open(&mut self, ty: &Ty) -> bool {
-        self.table
-            .resolve(ty)
-            .has(|atom| matches!(atom, Atom::Var(var) if var.kind != Kind::Real))
+    /// Whether `ty` has unknowns, which it gives up on so that each is reported once.
+    fn close(&mut self, ty: &Ty) -> bool {
+        let mut was_open = false;
+        self.table.resolve(ty).rewrite(&mut |atom| {
+            if let Atom::Var(var) = *atom
+                && var.kind != Kind::Real
+            {
+                self.table.set(
+                    var,
+                    if var.kind == Kind::Size {
+                        Ty::Size(Size::Unknown)
+                    } else {
+                        Ty::Error
+                    },
+                );
+                was_open = true;
+            }
+            None
+        });
+        was_open
     }
 
     fn check_instance(

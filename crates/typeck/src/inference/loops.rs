@@ -166,6 +166,35 @@ impl Context<'_> {
         args: &[ExprId],
     ) -> Iteration {
         let form = match (intrinsic, args) {
+            (Intrinsic::Parallel, &[inner])
+                if let Expr::Call { callee, .. } = self.body[inner]
+                    && matches!(&self.body[callee], Expr::Name(name) if name.name == "range") =>
+            {
+                let (iteration, named) =
+                    (self.iterable(inner, false), self.body.expr_range(callee));
+                let error = self.error_at(
+                    Code::CallTypeMismatch,
+                    inner,
+                    "`parallel` takes the bounds themselves, as `range` does",
+                );
+                let (whole, written) = (
+                    self.body.expr_range(inner),
+                    ladera_hir::TextRange::new(named.end(), self.body.expr_range(inner).end()),
+                );
+                let bounds = self.item.text(self.db, written).trim_start();
+                self.report(
+                    error.help(
+                        ladera_hir::Help::new("leave out `range`").replace(
+                            whole,
+                            bounds
+                                .strip_prefix('(')
+                                .and_then(|it| it.strip_suffix(')'))
+                                .unwrap_or(bounds),
+                        ),
+                    ),
+                );
+                return iteration;
+            }
             (Intrinsic::Range | Intrinsic::Parallel, _) if (1..=3).contains(&args.len()) => {
                 return self.range(args);
             }

@@ -57,6 +57,29 @@ fn meaning(db: &dyn Db, target: Option<Target>) -> Option<Meaning> {
     })
 }
 
+/// How loma says what Python or NumPy calls `name`.
+fn spelling_in_loma(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "math" | "np" | "numpy" | "jnp" => "the function's name alone, as in `sqrt(x)`",
+        "array" | "asarray" => "the elements in square brackets: `[1.0, 2.0]`",
+        "ones" | "full" | "arange" | "linspace" | "map" | "list" => {
+            "a comprehension: `[f(i) for i in range(n)]`"
+        }
+        "eye" => "`identity[3]()`",
+        "matmul" => "`a @ b`",
+        "mean" => "`sum(a) / len(a)`",
+        "divmod" => "`a // b, a % b`",
+        "hypot" => "`norm([x, y])`",
+        "log2" | "log10" => "`log(x) / log(base)`",
+        "fabs" => "`abs(x)`",
+        "maximum" | "minimum" => "`max(a, b)` or `min(a, b)`",
+        "clip" => "`clamp(x, lo, hi)`",
+        "where" => "`a if c else b`",
+        "isinf" => "`abs(x) == inf`",
+        _ => return None,
+    })
+}
+
 impl Context<'_> {
     pub(super) fn find(&self, name: &str) -> Option<Meaning> {
         find(self.db, self.file, name, self.dialect())
@@ -82,9 +105,9 @@ impl Context<'_> {
             .flatten();
         let is_data = matches!(found, Some(Meaning::Callee(Callee::Function(item))) if !is_function(self.db, item));
         let may_be_variable = found.is_none() || usage != Usage::Called && is_data;
-        if let Some(local) = self
-            .later_variable(name)
-            .filter(|_| may_be_variable && !self.is_refused())
+        if may_be_variable
+            && !self.is_refused()
+            && let Some(local) = self.later_variable(name)
         {
             let starts = self.body[local].ident.range;
             let (message, help) = match starts.start() < range.start() {
@@ -105,7 +128,10 @@ impl Context<'_> {
                 return self.fail(error.help(help));
             }
         }
+        let explained = (found.is_none() && self.is_full && !self.is_refused())
+            .then(|| self.out_of_reach(ident));
         match found {
+            None if let Some(Some(error)) = explained => self.fail(error),
             Some(meaning) => self.global_value(id, meaning, usage),
             // The call reports it, with its arguments at hand.
             None if usage == Usage::Called => Ty::Error,
@@ -116,6 +142,54 @@ impl Context<'_> {
                 Ty::Error
             }
         }
+    }
+
+    /// The error for a name that is a member of `self`, or a variable that a nested function comes too early for.
+    pub(super) fn out_of_reach(&self, Ident { name, range }: &Ident) -> Option<Diagnostic> {
+        let inner = self.function.nested.map(|nested| &self.body[nested].ident);
+        let mut locals = self
+            .body
+            .locals()
+            .take(MAX_SUGGESTED_LOCALS)
+            .map(|(_, local)| &local.ident);
+        if let Some(inner) = inner
+            && let Some(later) = locals
+                .find(|it| it.name == *name && (it.range.start() > range.start() || *it == inner))
+        {
+            return Some(match later == inner {
+                true => Diagnostic::new(
+                    Code::RecursiveCall,
+                    *range,
+                    format!("`{name}` uses itself, and loma has no recursion"),
+                )
+                .help("use a `while` loop instead"),
+                false => Diagnostic::new(
+                    Code::UnassignedVariable,
+                    *range,
+                    format!("`{name}` is captured before it is assigned"),
+                )
+                .note(later.range, "it is first assigned here")
+                .help("a function captures by value where it is defined: assign it above that"),
+            });
+        }
+        let own = self
+            .signature
+            .params
+            .first()
+            .filter(|_| crate::owning_class(self.db, self.item).is_some())?;
+        let Ty::Struct(class) = &own.ty else {
+            return None;
+        };
+        let is_member = class.field(self.db, name).is_some()
+            || crate::find_method(self.db, class, name).is_some();
+        is_member.then(|| {
+            let error = Diagnostic::new(
+                Code::UndeclaredVariable,
+                *range,
+                format!("there is no variable `{name}`"),
+            );
+            error.help(Help::did_you_mean(*range, &format!("{}.{name}", own.name)))
+        })
     }
 
     /// A variable of this name that is not in scope, in the full dialect.
@@ -236,6 +310,9 @@ impl Context<'_> {
             let error = Diagnostic { message, ..error }.note(later.ident.range, "declared here");
             return Some(error.help("move the declaration above this line"));
         }
+        if let (Some(spelling), true) = (spelling_in_loma(name), self.is_full) {
+            return Some(error.help(format!("write {spelling}")));
+        }
         let only_called =
             format!("`{name}` is a function, which can only be called: `{name}(...)`");
         match Intrinsic::named(name, Dialect::Classic) {
@@ -272,7 +349,7 @@ impl Context<'_> {
     pub(super) fn unknown_function(
         &mut self,
         call: ExprId,
-        Ident { name, range }: &Ident,
+        ident @ Ident { name, range }: &Ident,
         args: &[ExprId],
     ) -> Ty {
         let is_classic = self.file.dialect(self.db) == Dialect::Classic;
@@ -295,7 +372,8 @@ impl Context<'_> {
             .any(|&arg| matches!(self.body[arg], ladera_hir::Expr::Other(_)));
         let is_extension = is_classic && is_in_full_prelude(name);
         if is_extension && (self.is_full || has_refused_argument)
-            || self.later_variable(name).is_some() && !is_classic
+            || !is_classic
+                && (self.later_variable(name).is_some() || self.out_of_reach(ident).is_some())
         {
             return Ty::Error;
         }
@@ -313,6 +391,9 @@ impl Context<'_> {
             }
             "zeros" | "zeros_like" if !is_classic => {
                 Some("a declaration with no value is zero: `a: Array[float, n]`".into())
+            }
+            _ if let Some(spelling) = spelling_in_loma(name).filter(|_| !is_classic) => {
+                Some(format!("write {spelling}").into())
             }
             _ if is_extension => {
                 Some(format!("the built-in `{name}` is not part of classic loma").into())

@@ -97,6 +97,7 @@ impl Context<'_> {
                     .map(|given| self.table.resolve(&given.ty))
                     .filter(|ty| !matches!(ty, Ty::Var(_)) || ty.is_number());
                 let floor = self.lessons.floors.get(&local).cloned();
+                self.lambda_params.insert(written.range, local);
                 given.or(floor).unwrap_or(Ty::Pending(local))
             };
             let (param, error) = param(self.db, self.item, written, local, ty);

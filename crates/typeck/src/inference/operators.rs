@@ -5,11 +5,13 @@ use ladera_hir::{
 };
 
 use super::{Context, Conversion, Meaning, Method, Site};
-use crate::{Ty, find_method, signature};
+use crate::unify::Clash;
+use crate::{Size, Ty, find_method, signature};
 
 impl Context<'_> {
     pub(super) fn unary(&mut self, id: ExprId, op: UnaryOp, operand: ExprId) -> Ty {
         let ty = self.type_of(operand);
+        self.guess(&ty, &Ty::Float);
         let (method, rule) = match op {
             UnaryOp::Neg => ("__neg__", "only a number can be negated"),
             UnaryOp::Plus => ("__pos__", "only a number has a sign"),
@@ -30,7 +32,13 @@ impl Context<'_> {
         if !number.is_number() || self.is_full && op == UnaryOp::Invert && !number.is_whole() {
             if !ty.is_unknown() && (self.is_full || op == UnaryOp::Neg) {
                 let error = self.mismatch_with_number(Code::BinaryOpTypeMismatch, operand, rule);
-                self.report(error);
+                let test =
+                    Help::new("test its length").wrap(self.body.expr_range(operand), "len(", ")");
+                self.report(if matches!(ty, Ty::List(_)) && op == UnaryOp::Not {
+                    error.help(test)
+                } else {
+                    error
+                });
             }
             return Ty::Error;
         }
@@ -56,6 +64,9 @@ impl Context<'_> {
     pub(super) fn binary(&mut self, site: Site, op: BinaryOp, lhs: ExprId, rhs: ExprId) -> Ty {
         let (left, right) = (self.type_of(lhs), self.type_of(rhs));
         if left.is_unknown() || right.is_unknown() {
+            for (own, other) in [(&left, &right), (&right, &left)] {
+                self.guess(own, if other.is_real() { other } else { &Ty::Float });
+            }
             return Ty::Error;
         } else if let Some(ty) = self.operator_method(site, op, [(lhs, &left), (rhs, &right)]) {
             return ty;
@@ -75,8 +86,10 @@ impl Context<'_> {
         if op.is_test() {
             return Ty::Bool;
         }
-        if let (BinaryOp::Mul, Expr::List(elements), Ty::Int) = (op, &self.body[lhs], &right)
-            && elements.len() == 1
+        let is_single =
+            |side: ExprId| matches!(&self.body[side], Expr::List(elements) if elements.len() == 1);
+        if op == BinaryOp::Mul
+            && (is_single(lhs) && right == Ty::Int || is_single(rhs) && left == Ty::Int)
         {
             let error = self.error_at(
                 Code::BinaryOpTypeMismatch,
@@ -119,7 +132,13 @@ impl Context<'_> {
                     format!("{what} needs equal shapes, but is given {left} and {right}"),
                 );
                 let error = error.note(self.body.expr_range(first), format!("this is {left}"));
+                let error = self.with_declaration(error, first);
                 let error = self.with_declaration(error, operand);
+                let is_broadcast = shape.layers().count() != ty.layers().count();
+                let error = error.maybe_help(
+                    is_broadcast
+                        .then(|| "arrays do not broadcast: write `[row + v for row in m]`".into()),
+                );
                 return self.fail(error);
             }
             let is_better = ty.is_array() && shape.has_size(crate::Size::is_dynamic);
@@ -191,6 +210,15 @@ impl Context<'_> {
             error
                 .alternatives
                 .push(Help::new("round down, with `//`").replace(slash, "/"));
+        }
+        // An int variable that is declared cannot take the fraction.
+        let is_fixed = matches!(site, Site::Update(_))
+            && self
+                .body
+                .place_root(lhs)
+                .is_some_and(|local| !self.is_inferred(local));
+        if is_fixed && let Some(round) = error.alternatives.pop() {
+            return self.fail(error.help(round));
         }
         self.fail(error.help(match self.body[rhs] {
             Expr::Int(value) => keep.replace(right, format!("{value}.0")),
@@ -268,6 +296,25 @@ impl Context<'_> {
                 ));
             }
         };
+        let length = |ty: Option<&Ty>| match ty {
+            Some(Ty::Array(array)) => array.length.clone(),
+            _ => Size::Unknown,
+        };
+        let inner = [
+            length(left.layers().filter(|it| it.is_array()).last()),
+            length(Some(&right)),
+        ];
+        if let Err(Clash::Size(columns, rows)) = self.table.equate(&inner[0], &inner[1]) {
+            let (left, right) = (self.describe(&left), self.describe(&right));
+            let message = format!(
+                "`@` needs equal inner sizes, but is given {left} and {right}: the size `{columns}` is not `{rows}`"
+            );
+            let error =
+                ladera_hir::Diagnostic::new(Code::ShapeMismatch, self.range_of(site), message);
+            let error = self.with_declaration(error, lhs);
+            let error = self.with_declaration(error, rhs);
+            return self.fail(error);
+        }
         let prelude = self.file.prelude(self.db);
         let Some(Target::Item(item)) = prelude
             .and_then(|prelude| resolve_member(self.db, prelude, Namespace::Functions, name))

@@ -1,8 +1,8 @@
 //! Statements.
 
 use ladera_hir::{
-    BinaryOp, Code, Diagnostic, Direction, Expr, ExprId, LocalId, LocalKind, Safety, Stmt, StmtId,
-    TextRange, TypeRef,
+    BinaryOp, Code, Diagnostic, Direction, Expr, ExprId, Help, LocalId, LocalKind, Safety, Stmt,
+    StmtId, TextRange, TypeRef,
 };
 
 use super::{Context, Site};
@@ -112,9 +112,12 @@ impl Context<'_> {
                 ref body,
             } => {
                 let trips = self.extended(|this| this.loop_header(target, iterable));
-                self.result
-                    .never_empty
-                    .extend(matches!(trips, Size::Fixed(1..)).then_some(id));
+                self.result.never_empty.extend(
+                    trips
+                        .minus(&Size::Fixed(1))
+                        .is_provably_natural(&self.signature.constraints)
+                        .then_some(id),
+                );
                 self.block(body);
             }
             Stmt::Assert { condition, message } => self.extended(|this| {
@@ -147,7 +150,13 @@ impl Context<'_> {
                 condition,
                 "a condition must be a number",
             );
-            self.report(error);
+            let test =
+                Help::new("test its length").wrap(self.body.expr_range(condition), "len(", ") > 0");
+            self.report(if matches!(ty, Ty::List(_)) {
+                error.help(test)
+            } else {
+                error
+            });
         }
     }
 
@@ -162,7 +171,12 @@ impl Context<'_> {
                 &format!("`{}`", ident.name),
                 clash,
             );
-            self.report(error);
+            self.report(match &self.body[local].kind {
+                LocalKind::Declared(written) if self.is_full => {
+                    error.note(written.range, "its type is declared here")
+                }
+                _ => error,
+            });
         } else if !self.is_full && found.is_array() && has_fixed_length(&ty) {
             self.report(whole_array_copy(self.body.expr_range(value)));
         }
@@ -263,7 +277,17 @@ impl Context<'_> {
                 "the target",
                 clash,
             );
-            let error = self.with_declaration(error, target);
+            let mut error = self.with_declaration(error, target);
+            if self.is_full
+                && ty.is_number()
+                && found.is_array()
+                && matches!(self.body[target], Expr::Local(local) if self.is_inferred(local))
+            {
+                error = error.help(format!(
+                    "a variable keeps its shape: to start from zeros, declare it as {}",
+                    self.describe(found)
+                ));
+            }
             self.report(error);
         }
     }
@@ -282,19 +306,81 @@ impl Context<'_> {
         let is_place = self.is_place(target);
         if !is_place {
             let message = "only a variable, or a field or an element of one, can be assigned to";
-            self.report(self.error_at(Code::NotAssignable, target, message));
+            let is_constant = |part| {
+                matches!(
+                    (&self.body[part], self.result.callee(part)),
+                    (Expr::Name(_), Some(super::Callee::Function(_)))
+                )
+            };
+            let help = self.body.spine(target).last().filter(|&root| {
+                self.is_full
+                    && is_constant(root)
+                    && !self
+                        .body
+                        .spine(target)
+                        .any(|part| matches!(self.body[part], Expr::Call { .. }))
+            });
+            let help = help.map(|_| "a module constant never changes: copy it into a local".into());
+            self.report(
+                self.error_at(Code::NotAssignable, target, message)
+                    .maybe_help(help),
+            );
         }
         is_place
     }
 
     fn update(&mut self, stmt: StmtId, target: ExprId, op: BinaryOp, value: ExprId) {
+        let before = self.result.diagnostics.len();
         self.expr(target);
+        if let (Expr::Name(ident), [error], false) = (
+            &self.body[target],
+            &mut self.result.diagnostics[before..],
+            self.file.dialect(self.db) == ladera_hir::Dialect::Classic,
+        ) && error.code == Code::UndeclaredVariable
+        {
+            error.code = Code::UnassignedVariable;
+            error.message = format!("`{}` is read before it is assigned", ident.name);
+            error.help.get_or_insert(
+                format!("give it a starting value first: `{} = 0`", ident.name).into(),
+            );
+        }
         self.expr(value);
         let found = self.binary(Site::Update(stmt), op, target, value);
         // A struct's operator makes a new value, and an array's works in place.
         let is_in_place = !matches!(self.type_of(target), Ty::Struct(_));
         self.check_write(target, is_in_place);
+        let reported = self.result.diagnostics.len();
         self.store(target, &found, value, false);
+        let (wanted, text) = (self.type_of(target), |expr| {
+            self.item.text(self.db, self.body.expr_range(expr))
+        });
+        // What is narrowed is the operator's result, so the whole statement is written anew.
+        if let [error] = &mut self.result.diagnostics[reported..]
+            && error.code == Code::ImplicitNarrowing
+            && matches!(wanted.core(), Ty::Bool | Ty::Int | Ty::Float)
+        {
+            let (convert, place) = (wanted.core().display(self.db), text(target));
+            let (open, close) = if matches!(
+                self.body[value],
+                Expr::Local(_)
+                    | Expr::Float(_)
+                    | Expr::Call { .. }
+                    | Expr::Index { .. }
+                    | Expr::Field { .. }
+            ) {
+                ("", "")
+            } else {
+                ("(", ")")
+            };
+            let written = format!(
+                "{place} = {convert}({place} {} {open}{}{close})",
+                op.spellings().0,
+                text(value)
+            );
+            error.help = Some(
+                Help::new("if that is meant, say so").replace(self.body.stmt_range(stmt), written),
+            );
+        }
     }
 
     fn assign_classic(&mut self, target: ExprId, value: ExprId) {

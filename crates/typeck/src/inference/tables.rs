@@ -81,6 +81,15 @@ pub enum Site {
     Update(StmtId),
 }
 
+impl Site {
+    pub(crate) fn range(self, body: &Body) -> ladera_hir::TextRange {
+        match self {
+            Site::Expr(expr) => body.expr_range(expr),
+            Site::Update(stmt) => body.stmt_range(stmt),
+        }
+    }
+}
+
 /// The function behind `value.method`, an operator, or a call or an index of a struct.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Method {

@@ -211,8 +211,9 @@ impl Context<'_> {
             Some(old @ Ty::List(_)) if !matches!(ty, Ty::List(_)) => old.clone(),
             _ => ty,
         };
-        self.lessons.has_news |=
-            self.lessons.floors.insert(local, floor.clone()).as_ref() != Some(&floor);
+        if self.lessons.floors.insert(local, floor.clone()).as_ref() != Some(&floor) {
+            (self.lessons.has_news, self.lessons.latest) = (true, Some(local));
+        }
     }
 
     /// Takes in what this round has seen of the types that were pending.
@@ -222,6 +223,38 @@ impl Context<'_> {
                 Ty::List(_) => self.raise_floor(local, &Ty::List(ty.into())),
                 _ => self.raise_floor(local, &ty),
             }
+        }
+        if !self.lessons.has_news {
+            // What one lambda gives may be what the next takes, so those that are called wait their turn.
+            for (local, ty) in std::mem::take(&mut self.table.guessed) {
+                match self.result.local_ty(local) {
+                    Ty::Pending(_) if !self.table.called.contains(&local) => {
+                        self.raise_floor(local, &ty)
+                    }
+                    Ty::List(_) => self.raise_floor(local, &Ty::List(ty.into())),
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    /// Notes that `ty`, if it is still pending, is `likely` unless a use says more.
+    pub(super) fn guess(&mut self, ty: &Ty, likely: &Ty) {
+        if let Ty::Pending(local) = *ty {
+            self.table.guessed.push((local, likely.clone()));
+        }
+    }
+
+    /// Widens the parameter of a lambda, whose type an earlier round has chosen, to take `found`.
+    pub(super) fn widen_lambda_param(&mut self, param: &crate::Param, found: &Ty) {
+        let range = param
+            .origin
+            .filter(|&(item, _)| item == self.item)
+            .map(|(_, range)| range);
+        if let Some(&local) = range.and_then(|range| self.lambda_params.get(&range))
+            && self.lessons.floors.get(&local) == Some(&param.ty)
+        {
+            self.raise_floor(local, found);
         }
     }
 
@@ -292,6 +325,7 @@ impl Context<'_> {
             self.error_at(Code::NotAssignable, place, message)
                 .help("return the new value, or take the variable as an `InOut` parameter")
         } else if let Some(param) = input
+            && self.item.name(self.db) != "__init__"
             && (is_self
                 || ty.is_array()
                 || matches!(ty, Ty::List(_))

@@ -8,9 +8,10 @@ use ladera_hir::{
 };
 use rustc_hash::FxHashSet;
 
-use super::derivatives::requests;
 use crate::custom_rules::has_rule;
 use crate::footprint::Footprint;
+use crate::recursion::is_recursive;
+use crate::requests::requests;
 use crate::{
     Callee, Conversion, Inference, Intrinsic, Meaning, Plan, Ty, deeper, holds_unsized_array,
     infer, signature,
@@ -52,7 +53,7 @@ fn reach(db: &dyn Db, item: Item, param: LocalId) -> Reach {
 }
 
 /// In order, the parameters of `item` and of the functions in it that do not reach an output smoothly.
-#[salsa::tracked(returns(deref), cycle_result = recursive)]
+#[salsa::tracked(returns(deref))]
 pub(crate) fn weak_params(db: &dyn Db, item: Item) -> Vec<(LocalId, Reach)> {
     let (body, types) = (item.body(db), infer(db, item));
     let own = body
@@ -64,6 +65,7 @@ pub(crate) fn weak_params(db: &dyn Db, item: Item) -> Vec<(LocalId, Reach)> {
         .collect();
     let mut found = item.syntax(db).diagnostics.iter().chain(&types.diagnostics);
     if params.is_empty()
+        || is_recursive(db, item)
         || found.any(Diagnostic::is_error)
         || body.has_syntax_errors()
         || !item.syntax(db).extensions.is_empty()
@@ -93,10 +95,6 @@ pub(crate) fn weak_params(db: &dyn Db, item: Item) -> Vec<(LocalId, Reach)> {
         weak.clear();
     }
     weak
-}
-
-fn recursive(_: &dyn Db, _: salsa::Id, _: Item) -> Vec<(LocalId, Reach)> {
-    Vec::new()
 }
 
 struct Walk<'a> {

@@ -1,10 +1,10 @@
 //! `data-race` and `reads-output`: uses of outputs that give wrong numbers.
 
-use ladera_hir::{Code, Db, Diagnostic, Dialect, Direction, Item};
+use ladera_hir::{Code, Db, Diagnostic, Dialect, Direction, Item, Mode};
 
-use super::derivatives::{Request, requests};
 use super::trace::{Hazard, PureCalls, Start, find_races, trace_derivative};
-use crate::{Ty, infer, signature};
+use crate::requests::{Request, requests};
+use crate::{Form, Ty, infer, signature};
 
 /// These lints are errors in the full dialect.
 fn graded(db: &dyn Db, item: Item, lint: Diagnostic) -> Diagnostic {
@@ -55,8 +55,7 @@ pub(crate) fn data_races(db: &dyn Db, item: Item) -> impl Iterator<Item = Diagno
 #[salsa::tracked]
 pub(crate) fn output_reads(db: &dyn Db, item: Item) -> Option<Vec<(Item, Diagnostic)>> {
     let may_read = |request: &Request| {
-        let rough = request
-            .is_reverse
+        let rough = (request.form == Form::Plain(Mode::Reverse))
             .then(|| trace_derivative(db, request, PureCalls::Assume));
         rough
             .flatten()

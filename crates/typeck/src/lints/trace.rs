@@ -23,8 +23,8 @@ use memory::{Line, Path, Value, Variable};
 pub(super) use races::Hazard;
 use races::{Access, Action, Location, Race, races};
 
-use super::derivatives::Request;
 use crate::custom_rules::has_rule;
+use crate::requests::Request;
 use crate::{Callee, Inference, Intrinsic, Ty, holds_unsized_array, infer, signature};
 
 /// The steps that a trace may take: these, and a few for each expression of its own function.
@@ -72,6 +72,8 @@ struct Frame<'db> {
     locals: Vec<Place>,
     result: usize,
     depth: usize,
+    /// The call that led out of the traced function's file.
+    exit: Option<(Item, TextRange)>,
     /// The call in the traced function that led here.
     call: Option<TextRange>,
 }
@@ -296,6 +298,7 @@ impl<'db> Tracer<'db> {
             locals,
             result: self.allocate(Value::default()).variable,
             depth,
+            exit: None,
             call,
         })
     }

@@ -39,9 +39,11 @@ impl Tracer<'_> {
         let mut value = self.variables[place.variable].read(&place.path);
         value.is_uniform &= place.is_uniform;
         if let Some(start) = &mut value.start {
-            start
-                .read
-                .get_or_insert((frame.item, frame.body.expr_range(expr)));
+            start.read.get_or_insert(
+                frame
+                    .exit
+                    .unwrap_or((frame.item, frame.body.expr_range(expr))),
+            );
         }
         // In a loop, a slice is often empty until its cells have been written.
         if place.is_sliced && self.is_in_loop {
@@ -265,7 +267,11 @@ impl Tracer<'_> {
             self.passes_start |= result.start.is_some();
         } else if frame.depth < MAX_TRACED_CALLS && is_traceable(db, callee) {
             let site = frame.call.unwrap_or(frame.body.expr_range(call));
-            let inner = self.frame(callee, places, frame.depth + 1, Some(site))?;
+            let mut inner = self.frame(callee, places, frame.depth + 1, Some(site))?;
+            let is_foreign = callee.file(db) != frame.item.file(db);
+            inner.exit = frame
+                .exit
+                .or(is_foreign.then(|| (frame.item, frame.body.expr_range(call))));
             self.block(&inner, inner.body.top())?;
             result = self.variables[inner.result].read(&[]);
         } else {

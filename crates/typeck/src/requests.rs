@@ -1,21 +1,21 @@
 //! The derivatives that an item asks for, and the written functions that they are of.
 
-use ladera_hir::{Db, Decl, Expr, Item, LocalId, Mode, NestedId, TextRange};
+use ladera_hir::{Db, Decl, Expr, Item, LocalId, NestedId, TextRange};
 
 use crate::{Derivation, Form, Param, Plan, Signature, Ty, infer, signature};
 
 /// A derivative of a `def` or a `lambda`.
-pub(super) struct Request {
-    pub(super) range: TextRange,
-    pub(super) is_reverse: bool,
+pub(crate) struct Request {
+    pub(crate) range: TextRange,
+    pub(crate) form: Form,
     /// The item that the function is, or is written in.
-    pub(super) item: Item,
-    pub(super) nested: Option<NestedId>,
+    pub(crate) item: Item,
+    pub(crate) nested: Option<NestedId>,
     /// The variables of the parameters that it is by.
-    pub(super) wrt: Vec<LocalId>,
+    pub(crate) wrt: Vec<LocalId>,
 }
 
-pub(super) fn requests(db: &dyn Db, item: Item) -> Vec<Request> {
+pub(crate) fn requests(db: &dyn Db, item: Item) -> Vec<Request> {
     if let Decl::Derivative(decl) = item.decl(db) {
         let declared = signature(db, item).derivative.and_then(|derivative| {
             let of = signature(db, derivative.operand);
@@ -75,7 +75,7 @@ fn request(
         .all(is_same)
         .then(|| Request {
             range,
-            is_reverse: derivation.form == Form::Plain(Mode::Reverse),
+            form: derivation.form,
             item,
             nested: nested.map(|(id, _)| id),
             wrt: derivation.wrt.iter().map(local).collect(),
