@@ -167,6 +167,7 @@ test('a classic file is converted', function()
   open('loma_code/count.py')
   vim.cmd.LomaConvert()
   wait_for('the new file', function() return vim.fn.expand('%:t') == 'count.loma' end)
+  vim.fn.delete('loma_code/count.loma')
 end)
 
 test('a quick fix corrects a field', function()

@@ -131,8 +131,8 @@ test("the full dialect has hints, and definition opens the prelude", async () =>
 
 test("a completion brings its import", async () => {
   await code.open("chain.loma");
-  await code.moveTo(7, 15);
-  await code.page.keyboard.type("fourt");
+  await code.moveTo(7, 32);
+  await code.page.keyboard.type(" * fourt");
   await code.page.locator(".suggest-widget .monaco-list-row", { hasText: "fourth" }).click();
   await eventually(() => {
     assert.match(code.read("chain.loma"), /^from square import twice, fourth\n/);

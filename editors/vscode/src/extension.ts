@@ -1,7 +1,7 @@
 import * as path from "node:path";
 
 import * as vscode from "vscode";
-import { DidChangeConfigurationNotification, LanguageClient } from "vscode-languageclient/node";
+import { DidChangeConfigurationNotification, ExecuteCommandRequest, LanguageClient } from "vscode-languageclient/node";
 
 let client: LanguageClient | undefined;
 /** Starts and stops run one after another, so that two restarts never leave two servers. */
@@ -17,7 +17,8 @@ export function activate(context: vscode.ExtensionContext): void {
       log.show();
     }),
     vscode.commands.registerTextEditorCommand("loma.convertFile", ({ document }) => {
-      vscode.commands.executeCommand("loma.convert", document.uri.toString()).then(undefined, (error: unknown) => {
+      const params = { command: "loma.convert", arguments: [document.uri.toString()] };
+      client?.sendRequest(ExecuteCommandRequest.type, params).catch((error: unknown) => {
         void vscode.window.showErrorMessage(cause(error));
       });
     }),

@@ -296,3 +296,28 @@ fn what_would_change_its_meaning_is_refused() {
         the full dialect refuses it: this writes into `s`, which is an input
     "#]].assert_eq(&reasons.map(|text| converted(text).unwrap_err() + "\n").concat());
 }
+
+#[test]
+fn the_manual_shows_what_comes_out() {
+    let manual = include_str!("../../../../docs/converting.md");
+    let mut examples = manual
+        .split("```python\n")
+        .skip(1)
+        .map(|it| it.split("```").next().unwrap());
+    let classic = examples.next().unwrap();
+    assert_eq!(converted(classic).ok().as_deref(), examples.next());
+}
+
+#[test]
+fn the_examples_are_converted() {
+    let pendulum = converted(include_str!("../../../../examples/loma_code/pendulum.py")).unwrap();
+    assert!(
+        pendulum.contains("for _ in range(1000):") && !pendulum.contains("while"),
+        "{pendulum}"
+    );
+    let tracer = converted(include_str!("../../../../examples/loma_code/raytrace.py")).unwrap();
+    assert!(
+        tracer.contains("return Vec(x, y, z)") && !tracer.contains("In["),
+        "{tracer}"
+    );
+}
