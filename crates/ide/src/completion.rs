@@ -9,7 +9,7 @@ use ladera_hir::{
     Database, Db, Edit, File, Kind, Name, Namespace, TextRange, TextSize, method_name, names_from,
 };
 use ladera_syntax::SyntaxKind::{Eq, LBracket, LParen, Newline};
-use ladera_typeck::{Ty, infer};
+use ladera_typeck::{Callee, Intrinsic, Ty, infer};
 use rustc_hash::FxHashSet;
 
 use self::context::{Context, Place};
@@ -435,6 +435,10 @@ impl Completer<'_> {
         let mut open = Vec::from_iter(
             builtin("wrt").filter(|_| words.is_transform(opener) && index > opener + 1),
         );
+        let function = opener.checked_sub(1).and_then(|at| words.symbol(at));
+        if function == Some(Symbol::Function(Callee::Intrinsic(Intrinsic::Print))) {
+            open.extend(["sep", "end"].into_iter().filter_map(builtin));
+        }
         if let Some(called) = words.called(opener) {
             let params = called
                 .signature

@@ -150,14 +150,15 @@ pub(crate) fn search_scope(db: &dyn Db, file: File, symbol: Symbol, names: &[Nam
         Symbol::Function(Callee::Intrinsic(Intrinsic::ForwardDiff | Intrinsic::ReverseDiff)) => {
             file.items(db).iter().copied().filter(has_name).collect()
         }
+        // Many classes may have a method of one name.
+        Symbol::Function(Callee::Function(method)) if let Some(class) = class_of(db, method) => {
+            reached_from(class).filter(has_name).collect()
+        }
         Symbol::Function(_) | Symbol::Class(_) => users().collect(),
         Symbol::Module(_) => users()
             .chain(imported_names(db, file).map(|(_, it)| it))
             .collect(),
-        Symbol::Field(Some(class), _) => reached_from(class)
-            .chain(users())
-            .filter(has_name)
-            .collect(),
+        Symbol::Field(Some(class), _) => reached_from(class).filter(has_name).collect(),
         Symbol::Field(None, _) | Symbol::Builtin(_) => {
             file.items(db).iter().copied().filter(has_name).collect()
         }

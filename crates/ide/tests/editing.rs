@@ -6,6 +6,7 @@ use ladera_ide::*;
 
 const PENDULUM: &str = include_str!("../../../examples/loma_code/pendulum.py");
 const RAY_TRACER: &str = include_str!("../../../examples/loma_code/raytrace.py");
+const CONSTRUCTS: &str = include_str!("constructs.loma");
 
 /// The answers to all requests that take a position.
 fn answers_at(db: &Database, file: File, cursor: TextSize) -> String {
@@ -59,11 +60,22 @@ fn after_any_edits_the_answers_are_those_of_a_fresh_file() {
     const PIECES: &str = "||\n|\n    | |(|)|[|]|:|,|.|=|-|x|1|é|\"|#|@| if |not |step|State|_d|Diff[|return |lambda |\
         \ndef step():\n|\nclass State:\n    p : Pendulum\n|\nclass Pendulum:\n    s : State\n|\
         \ng = fwd_diff(d_miss)\n|\n    miss(1)\n|\n    d_miss(\n|\ndef miss():\n    fit_length()\n|\nswing State\n";
-    let pieces: Vec<&str> = PIECES.split('|').collect();
-    for seed in 0..30 {
+    edit_at_random("test.py", PENDULUM, PIECES, 30);
+}
+
+#[test]
+fn so_they_are_in_the_full_dialect() {
+    const PIECES: &str = "||\n|\n    | |(|)|[|]|:|,|.|=|*|x|N|1|é|\"|#|@| for | in |self|_|Layer|soft|wrt=|lambda |grad(|\
+        \nimport m\n|\nfrom m import |\ntype AXES = Step\n|\nSCALE = layered\n|\n    def damp(self):\n|\nclass Step[T]:\n";
+    edit_at_random("test.loma", CONSTRUCTS, PIECES, 8);
+}
+
+fn edit_at_random(path: &str, program: &str, pieces: &str, seeds: u64) {
+    let pieces: Vec<&str> = pieces.split('|').collect();
+    for seed in 0..seeds {
         let mut random = fastrand::Rng::with_seed(seed);
-        let (mut db, mut text) = (Database::new(), PENDULUM.to_owned());
-        let file = File::new(&mut db, "test.py", &text);
+        let (mut db, mut text) = (Database::new(), program.to_owned());
+        let file = File::new(&mut db, path, &text);
         let mut undo = Vec::new();
         for _ in 0..16 {
             // Undoing matters most: it is what makes a clean item wrong, and a wrong one clean.
@@ -94,7 +106,7 @@ fn after_any_edits_the_answers_are_those_of_a_fresh_file() {
                 continue;
             }
             let mut fresh_db = Database::new();
-            let fresh = File::new(&mut fresh_db, "test.py", &text);
+            let fresh = File::new(&mut fresh_db, path, &text);
             let elsewhere = text.floor_char_boundary(random.usize(..=text.len()));
             let cursors = [size(start + piece.len()), size(elsewhere)];
             assert_eq!(
@@ -107,9 +119,9 @@ fn after_any_edits_the_answers_are_those_of_a_fresh_file() {
 }
 
 /// Types `text` into an empty file, with every request after each character.
-fn type_out(text: &str) {
+fn type_out(path: &str, text: &str) {
     let mut db = Database::new();
-    let file = File::new(&mut db, "test.py", "");
+    let file = File::new(&mut db, path, "");
     assert!(answers_at(&db, file, 0.into()).contains("class"));
     for (at, character) in text.char_indices() {
         let typed = &text[at..at + character.len_utf8()];
@@ -121,10 +133,15 @@ fn type_out(text: &str) {
 
 #[test]
 fn the_pendulum_can_be_typed_out() {
-    type_out(PENDULUM);
+    type_out("test.py", PENDULUM);
 }
 
 #[test]
 fn the_ray_tracer_can_be_typed_out() {
-    type_out(RAY_TRACER);
+    type_out("test.py", RAY_TRACER);
+}
+
+#[test]
+fn the_full_dialect_can_be_typed_out() {
+    type_out("test.loma", CONSTRUCTS);
 }
