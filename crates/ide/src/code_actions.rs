@@ -71,6 +71,8 @@ type Written = (Option<TextRange>, String, Vec<Edit>);
 
 /// A help's message as a command.
 pub fn fix_title(help: &str) -> String {
+    // What follows a semicolon is another way, which the fix does not take.
+    let help = help.split("; ").next().unwrap_or(help);
     match (help.strip_prefix("did you mean "), help.split_at_checked(1)) {
         (Some(name), _) => format!("Change to {}", name.trim_end_matches('?')),
         (_, Some((first, rest))) => first.to_uppercase() + rest,

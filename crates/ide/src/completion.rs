@@ -8,7 +8,7 @@ mod templates;
 use ladera_hir::{
     Database, Db, Edit, File, Kind, Name, Namespace, TextRange, TextSize, method_name, names_from,
 };
-use ladera_syntax::SyntaxKind::{Eq, LBracket, LParen, Newline};
+use ladera_syntax::SyntaxKind::{Eq, InKw, LBracket, LParen, Newline};
 use ladera_typeck::{Callee, Intrinsic, Ty, infer};
 use rustc_hash::FxHashSet;
 
@@ -200,6 +200,19 @@ impl Completer<'_> {
         // The full dialect has so many functions of numbers that they would bury the variables.
         let fit = if self.words.is_full() && kind > CompletionKind::Argument {
             fit.max(Fit::Near)
+        } else {
+            fit
+        };
+        let is_iterable = || match kind {
+            CompletionKind::Intrinsic => {
+                Intrinsic::named(label, self.words.dialect).is_some_and(Intrinsic::is_iterable)
+            }
+            CompletionKind::Variable => ty.is_array() || matches!(ty, Ty::List(_)),
+            _ => false,
+        };
+        let is_looped_over = self.words.kind_before(self.context.index) == InKw;
+        let fit = if is_looped_over && is_iterable() {
+            Fit::Exact
         } else {
             fit
         };

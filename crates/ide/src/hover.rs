@@ -4,8 +4,10 @@
 use std::fmt::Write;
 
 use ladera_hir::{Db, Decl, Dialect, ExprId, File, Item, Kind, TextRange, TextSize};
-use ladera_syntax::SyntaxKind::{LBracket, TypeParams};
-use ladera_typeck::{Callee, Conversion, Site, Ty, infer, is_function, resolve_type, signature};
+use ladera_syntax::SyntaxKind::{LBracket, LParen, TypeParams};
+use ladera_typeck::{
+    Callee, Conversion, Intrinsic, Site, Ty, infer, is_function, resolve_type, signature,
+};
 
 use crate::builtins::intrinsic_form;
 use crate::call_hierarchy::{operator_at, qualified_name};
@@ -80,6 +82,23 @@ fn name(words: &Words, index: usize) -> Option<Hover> {
                 constant.name(db),
                 known(db, dialect, &ty)?
             )
+        }
+        Symbol::Function(Callee::Intrinsic(intrinsic))
+            if let Some(form) = intrinsic_form(intrinsic) =>
+        {
+            let call = (words.kind(index + 1) == LParen).then(|| words.closer(index + 1));
+            match call.map(|closer| words.type_before(closer + 1)) {
+                Some(Ty::Function(derived))
+                    if intrinsic.form().is_some() && derived.is_complete =>
+                {
+                    let label = Label::new(db, "", derived, dialect).text;
+                    format!("def {form} -> {label}")
+                }
+                Some(sum) if intrinsic == Intrinsic::Sum && label::is_known(sum) => {
+                    format!("def {form} -> {}", sum.display(db))
+                }
+                _ => format!("def {form}"),
+            }
         }
         Symbol::Function(callee) => {
             let args = type_args(words, index);
@@ -209,9 +228,6 @@ fn definition(db: &dyn Db, dialect: Dialect, ty: &Ty, generics: &str) -> Option<
 fn function(db: &dyn Db, dialect: Dialect, callee: Callee, args: &[Ty]) -> Option<String> {
     let declared = callee.signature(db, dialect);
     let name = match callee {
-        Callee::Intrinsic(intrinsic) if let Some(form) = intrinsic_form(intrinsic) => {
-            return Some(format!("def {form}"));
-        }
         // A derivative whose operand is in error has no signature.
         Callee::Function(item)
             if matches!(item.decl(db), Decl::Derivative(_)) && declared.derivative.is_none() =>

@@ -214,6 +214,15 @@ impl<'t> Parser<'t> {
         );
     }
 
+    /// While a field is being typed, the rest of the line says what it is a field of: `[p. for p in x]`.
+    pub(crate) fn expect_field(&mut self) {
+        let next = self.kind;
+        self.expect(Ident);
+        if matches!(next, ForKw | IfKw | Comma) || next.closes_bracket() {
+            (self.failed, self.kind) = (false, next);
+        }
+    }
+
     pub(crate) fn mark(&mut self) -> Mark {
         if !self.at_line_end() {
             self.build_up_to(self.index);

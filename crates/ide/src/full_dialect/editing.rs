@@ -44,6 +44,8 @@ fn completion_knows_each_place() {
             "def f(a: Array[Spring, 2]):\n    return sum(item.$0 for item in a)",
             "def f(a: Array[Spring, 2]):\n    return sum(it$0 for item in a)",
             "def f(a: Array[Spring, 2]):\n    b = [item.k for item in a]\n    item$0",
+            "def f(s: Spring):\n    return [b.$0 for _, b in enumerate([s, s])]",
+            "def f(n: int, a: Vec[2]):\n    for x in $0",
             "def f(a: Vec[2]):\n    for x $0",
             "def f(a: Vec[2]):\n    for $0",
             "def f(a: Vec[2]):\n    for x in enu$0",
@@ -91,6 +93,10 @@ fn completion_knows_each_place() {
             def f(a: Array[Spring, 2]):⏎    return sum(it$0 for item in a)
                 item | GRAVITY | int2float($1) | float2int($1) | int($1) | stop_gradient($1)
             def f(a: Array[Spring, 2]):⏎    b = [item.k for item in a]⏎    item$0
+            def f(s: Spring):⏎    return [b.$0 for _, b in enumerate([s, s])]
+                k | rest
+            def f(n: int, a: Vec[2]):⏎    for x in $0
+                a | range($1) | parallel($1) | checkpoint($1) | enumerate($1) | zip($1)
             def f(a: Vec[2]):⏎    for x $0
                 in $0
             def f(a: Vec[2]):⏎    for $0

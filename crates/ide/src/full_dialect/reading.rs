@@ -40,6 +40,8 @@ fn hover_explains_each_kind_of_name() {
             "(k$0=2.0",
             "no$0rm(x",
             "ran$0ge(N",
+            "su$0m(p.y",
+            "def f(v: Vec[3]):\n    return gr$0ad(size)(v)",
             "sel$0f.first * by",
             "def f(p: Pair[double]):\n    y = = p.scaled(1).fir$0st",
             "def f(a: Array[Spring, 2]):\n    for s in a if:\n        print(s.k$0",
@@ -120,6 +122,12 @@ fn hover_explains_each_kind_of_name() {
             ran$0ge(N
                 def range(start: int = 0, stop: int, step: int = 1)
                 The ints from `start` up to `stop`, without it. `range(n)` starts at 0.
+            su$0m(p.y
+                def sum(values) -> T
+                The sum of an array, a list or a generator.
+            def f(v: Vec[3]):⏎    return gr$0ad(size)(v)
+                def grad(f, wrt=0) -> (v: Array[float, 3]) -> Array[float, 3]
+                A function that takes the arguments of `f` and gives its gradient, by the first parameter unless `wrt` says otherwise.
             sel$0f.first * by
                 self: Pair[T]
             def f(p: Pair[double]):⏎    y = = p.scaled(1).fir$0st

@@ -226,7 +226,7 @@ fn postfix(p: &mut Parser) {
             LBracket => p.node(Subscript, |p| p.bracketed(RBracket, indices)),
             Dot => p.node(Field, |p| {
                 p.bump();
-                p.expect(Ident);
+                p.expect_field();
             }),
             _ => return p.finish(mark, PostfixExpr),
         }
