@@ -50,7 +50,7 @@ def potential_{n}(p : In[Particle{n}], q : In[Particle{n}], cutoff : In[float]) 
     if gap < cutoff and gap > 0.001:
         value = depth * (exp(-2.0 * gap) - 2.0 * exp(-gap))
     elif gap <= 0.001:
-        value = depth * p.mass * q.mass
+        value = depth * p.mass * q.mass / cutoff
     return value
 
 def advance_{n}(p : Out[Particle{n}], force : In[Vec3], dt : In[float]):

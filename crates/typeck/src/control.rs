@@ -406,7 +406,13 @@ impl<'a> Walk<'a> {
         } else {
             &mut open.at_ends
         };
-        *exits = common(exits.take(), self.assigned_since(open.mark));
+        match exits {
+            Some(earlier) if self.is_reachable => {
+                earlier.retain(|local| self.is_assigned[local.index()])
+            }
+            Some(_) => {}
+            None => *exits = self.assigned_since(open.mark),
+        }
         self.loops.push(open);
         self.is_reachable = false;
     }

@@ -57,6 +57,8 @@ struct Lessons {
     floors: FxHashMap<LocalId, Ty>,
     /// Variables that a call writes.
     written: FxHashSet<LocalId>,
+    /// The least that an argument counts as, when it chooses a type parameter.
+    seeds: FxHashMap<ExprId, Ty>,
     has_news: bool,
     /// The variable whose type has grown last.
     latest: Option<LocalId>,
@@ -89,6 +91,7 @@ fn run(db: &dyn Db, item: Item) -> Inference {
             spines: Vec::new(),
             allows_out_calls: false,
             lambda_params: FxHashMap::default(),
+            expected: FxHashMap::default(),
         };
         context.item();
         context.learn();
@@ -133,6 +136,8 @@ struct Context<'db> {
     allows_out_calls: bool,
     /// The parameters that have no annotation, by their ranges.
     lambda_params: FxHashMap<TextRange, LocalId>,
+    /// The instances of generic classes that calls are to give.
+    expected: FxHashMap<ExprId, crate::Struct>,
 }
 
 impl Context<'_> {

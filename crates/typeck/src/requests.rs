@@ -1,6 +1,8 @@
 //! The derivatives that an item asks for, and the written functions that they are of.
 
-use ladera_hir::{Db, Decl, Expr, Item, LocalId, NestedId, TextRange};
+use ladera_hir::{Db, Decl, Direction, Expr, Item, LocalId, NestedId, TextRange};
+
+use rustc_hash::FxHashMap;
 
 use crate::{Derivation, Form, Param, Plan, Signature, Ty, infer, signature};
 
@@ -13,6 +15,9 @@ pub(crate) struct Request {
     pub(crate) nested: Option<NestedId>,
     /// The variables of the parameters that it is by.
     pub(crate) wrt: Vec<LocalId>,
+    /// Those of its `Out` parameters, and of the `InOut` ones that it is by.
+    pub(crate) outputs: Vec<LocalId>,
+    pub(crate) updated: Vec<LocalId>,
 }
 
 pub(crate) fn requests(db: &dyn Db, item: Item) -> Vec<Request> {
@@ -41,6 +46,15 @@ pub(crate) fn requests(db: &dyn Db, item: Item) -> Vec<Request> {
     called.collect()
 }
 
+/// By the range of each one's first parameter.
+#[salsa::tracked]
+fn nested_functions(db: &dyn Db, item: Item) -> FxHashMap<TextRange, NestedId> {
+    item.body(db)
+        .nested()
+        .filter_map(|(id, nested)| Some((nested.params.first()?.range, id)))
+        .collect()
+}
+
 fn request(
     db: &dyn Db,
     range: TextRange,
@@ -53,8 +67,9 @@ fn request(
         .origin
         .filter(|_| of.derivative.is_none())?;
     let body = item.body(db);
-    let mut nested = body.nested();
-    let nested = nested.find(|(_, nested)| nested.params.iter().any(|param| param.range == first));
+    let nested = nested_functions(db, item)
+        .get(&first)
+        .map(|&id| (id, &body[id]));
     let written = match (nested, item.decl(db)) {
         (Some((_, nested)), _) => &nested.params,
         (_, Decl::Function(decl)) => &decl.params,
@@ -79,5 +94,15 @@ fn request(
             item,
             nested: nested.map(|(id, _)| id),
             wrt: derivation.wrt.iter().map(local).collect(),
+            outputs: (0..of.params.len())
+                .filter(|&at| of.params[at].direction == Direction::Out)
+                .map(|at| local(&at))
+                .collect(),
+            updated: derivation
+                .wrt
+                .iter()
+                .filter(|&&at| of.params[at].direction == Direction::InOut)
+                .map(local)
+                .collect(),
         })
 }

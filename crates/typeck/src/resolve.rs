@@ -649,6 +649,7 @@ fn unknown_type(db: &dyn Db, file: File, head: &TypeRef, generics: &[Arc<Generic
         "ndarray" | "np.ndarray" | "Tensor" if is_full => {
             Some("write `Array[float, N]`, `Vec[N]` or `Mat[R, C]`".into())
         }
+        "Self" if is_full => Some("write the name of the class".into()),
         "str" if is_full => Some("a string can only be a literal in `print` or `assert`".into()),
         "Real" | "Number" | "Size" if is_full => {
             Some(format!("`{name}` bounds a type parameter, as in `def f[T: {name}](...)`").into())

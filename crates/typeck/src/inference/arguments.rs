@@ -9,8 +9,15 @@ use crate::unify::Clash;
 use crate::{Atom, Intrinsic, Param, Signature, Size, Ty};
 
 impl Context<'_> {
-    /// Infers a value for a place of type `expected`, from which a lambda takes its parameters' types.
+    /// Infers a value for a place of type `expected`, from which a lambda takes its parameters' types, and a
+    /// generic class its arguments.
     pub(super) fn argument(&mut self, arg: ExprId, expected: &Ty) -> Ty {
+        if let (Expr::Call { .. }, Ty::Struct(instance)) =
+            (&self.body[arg], self.table.resolve(expected))
+            && !instance.args.is_empty()
+        {
+            self.expected.insert(arg, instance);
+        }
         let (&Expr::Function(nested), Ty::Function(expected)) =
             (&self.body[arg], self.table.resolve(expected))
         else {
@@ -50,9 +57,16 @@ impl Context<'_> {
             };
         };
         let waiting = |this: &Self, arg: ExprId| matches!(this.body[arg], Expr::Function(_));
-        for &arg in args {
+        self.meet_expectation(call, &signature.result);
+        let mut expected = vec![&Ty::Error; args.len()];
+        for (param, position) in signature.params.iter().zip(&order) {
+            position
+                .iter()
+                .for_each(|&position| expected[position] = &param.ty);
+        }
+        for (&arg, expected) in args.iter().zip(expected) {
             if !waiting(self, arg) {
-                self.expr(arg);
+                self.argument(arg, expected);
             }
         }
         let given: Vec<Option<ExprId>> = order
@@ -69,6 +83,22 @@ impl Context<'_> {
             .iter()
             .for_each(|arg| self.table.leave_to_run_time(arg));
         result
+    }
+
+    /// A struct never converts, so the place that a call's result goes to decides its number types.
+    fn meet_expectation(&mut self, call: ExprId, result: &Ty) {
+        if let (Some(wanted), Ty::Struct(made)) = (self.expected.remove(&call), result)
+            && (made.class, made.order) == (wanted.class, wanted.order)
+        {
+            for (open, wanted) in made.args.iter().zip(&*wanted.args) {
+                if matches!(open, Ty::Var(_))
+                    && wanted.core().is_number()
+                    && !wanted.has(|atom| matches!(atom, Atom::Var(_)))
+                {
+                    _ = self.table.unify(wanted, open);
+                }
+            }
+        }
     }
 
     /// Passes the operands of an operator, which are done.
@@ -247,6 +277,10 @@ impl Context<'_> {
             } else {
                 found
             };
+            let found = match self.lessons.seeds.get(&arg).cloned() {
+                Some(wider) => self.table.widest(&found, &wider),
+                None => found,
+            };
             let is_as_deep = wanted.layers().count() == found.layers().count()
                 || wanted.layers().any(|it| matches!(it, Ty::Shaped(_)));
             if matches!(wanted.core(), Ty::Var(_)) && found.core().is_number() && is_as_deep {
@@ -292,6 +326,23 @@ impl Context<'_> {
         } else {
             self.coerce(arg, &param.ty)
         };
+        if verdict.is_err()
+            && let (Ty::Function(given), Ty::Function(wanted)) = (self.type_of(arg), &param.ty)
+            && given.result.is_real()
+            && !matches!(given.result, Ty::Var(_))
+        {
+            // In `fold(lambda s, x: s + x, 0, v)`, the 0 is as wide as the lambda's result.
+            for &(_, seed) in earlier
+                .iter()
+                .filter(|(other, _)| matches!(other.ty, Ty::Var(_)) && other.ty == wanted.result)
+            {
+                self.lessons.has_news |= self
+                    .lessons
+                    .seeds
+                    .insert(seed, given.result.clone())
+                    .is_none();
+            }
+        }
         if let Err(Clash::Narrowing) = verdict {
             let found = self.type_of(arg);
             self.widen_lambda_param(param, &found);

@@ -95,9 +95,14 @@ impl Context<'_> {
             Expr::Float(_) if self.is_full => self.table.fresh(Kind::Real),
             Expr::Float(_) => Ty::Float,
             Expr::Bool(_) => Ty::Bool,
-            Expr::Text(_) => {
+            Expr::Text(text) => {
                 let message = "a string can only be printed, or be the message of an `assert`";
-                self.fail(self.error_at(Code::UnsupportedSyntax, id, message))
+                let help = (text.trim_start_matches('-') == "inf")
+                    .then(|| "infinity is the constant `inf`".into());
+                self.fail(
+                    self.error_at(Code::UnsupportedSyntax, id, message)
+                        .maybe_help(help),
+                )
             }
             &Expr::Local(local) => self.variable(id, local, usage),
             Expr::Name(ident) => self.name(id, ident, usage),

@@ -87,6 +87,12 @@ impl Context<'_> {
     /// `expected` is the type of the parameter that a lambda is passed to.
     pub(super) fn nested(&mut self, id: NestedId, expected: Option<&Signature>) -> Ty {
         let nested = &self.body[id];
+        // The size of any other parameter may name an int.
+        for (written, &local) in nested.params.iter().zip(&nested.locals) {
+            if written.ty.name() == Some("int") {
+                self.set_type(local, Ty::Int);
+            }
+        }
         let mut params = Vec::new();
         for (position, (written, &local)) in nested.params.iter().zip(&nested.locals).enumerate() {
             let given = expected.and_then(|signature| signature.params.get(position));

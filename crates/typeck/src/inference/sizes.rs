@@ -43,6 +43,14 @@ impl Context<'_> {
                 size if size.is_dynamic() => Atom::Runtime(expr).into(),
                 size => size,
             },
+            _ if matches!(self.body[expr], Expr::Slice { .. }) => {
+                self.report(self.error_at(
+                    Code::KindMismatch,
+                    expr,
+                    "a size is needed here, and this is a slice",
+                ));
+                Size::Unknown
+            }
             ty if ty.is_unknown() => Size::Unknown,
             _ => {
                 let error =

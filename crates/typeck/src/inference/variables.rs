@@ -64,6 +64,14 @@ impl Context<'_> {
     }
 
     pub(super) fn variable(&mut self, id: ExprId, local: LocalId, usage: Usage) -> Ty {
+        if !self.is_typed[local.index()]
+            && self.body[local]
+                .owner
+                .is_some_and(|owner| self.body[owner].locals.contains(&local))
+        {
+            let message = "a size can name an `int` parameter, or the length of an earlier one";
+            return self.fail(self.error_at(Code::KindMismatch, id, message));
+        }
         let ty = self.table.resolve(self.result.local_ty(local));
         let is_callable = || match &ty {
             Ty::Struct(owner) => find_method(self.db, owner, "__call__").is_some(),

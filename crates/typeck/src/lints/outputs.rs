@@ -1,6 +1,6 @@
 //! `data-race` and `reads-output`: uses of outputs that give wrong numbers.
 
-use ladera_hir::{Code, Db, Diagnostic, Dialect, Direction, Item, Mode};
+use ladera_hir::{Code, Db, Diagnostic, Dialect, Item, Mode};
 
 use super::trace::{Hazard, PureCalls, Start, find_races, trace_derivative};
 use crate::requests::{Request, requests};
@@ -61,15 +61,8 @@ pub(crate) fn output_reads(db: &dyn Db, item: Item) -> Option<Vec<(Item, Diagnos
             .flatten()
             .is_some_and(|rough| !rough.needs.is_empty() || rough.passes_start)
     };
-    let has_output = |request: &Request| {
-        request.nested.is_some()
-            || signature(db, request.item)
-                .params
-                .iter()
-                .any(|param| param.direction == Direction::Out)
-    };
     let mut requests = requests(db, item);
-    requests.retain(|request| has_output(request) && may_read(request));
+    requests.retain(|request| !request.outputs.is_empty() && may_read(request));
     let reads = requests.iter().flat_map(|request| {
         let needs = trace_derivative(db, request, PureCalls::Follow)
             .unwrap_or_default()

@@ -14,7 +14,7 @@ mod stmts;
 use std::rc::Rc;
 
 use ladera_hir::{
-    Body, Db, Diagnostic, Dialect, Direction, Expr, ExprId, Item, LocalId, Stmt, StmtId, TextRange,
+    Body, Db, Diagnostic, Dialect, Expr, ExprId, Item, LocalId, Stmt, StmtId, TextRange,
 };
 use rustc_hash::FxHashSet;
 
@@ -155,28 +155,9 @@ pub(super) fn trace_derivative(
         return None;
     }
     let (mut tracer, frame) = Tracer::new(db, item, pure_calls)?;
-    let (block, outputs): (_, Vec<LocalId>) = match request.nested.map(|nested| &body[nested]) {
-        Some(nested) => {
-            let params = nested.params.iter().zip(&nested.locals);
-            (
-                &*nested.body,
-                params
-                    .filter(|(param, _)| param.direction == Direction::Out)
-                    .map(|(_, &local)| local)
-                    .collect(),
-            )
-        }
-        None => {
-            let params = signature(db, item).params.iter().enumerate();
-            (
-                body.top(),
-                params
-                    .filter(|(_, param)| param.direction == Direction::Out)
-                    .map(|(at, _)| LocalId::param(at))
-                    .collect(),
-            )
-        }
-    };
+    let block = request
+        .nested
+        .map_or(body.top(), |nested| &body[nested].body);
     for &param in &request.wrt {
         let value = Value {
             is_active: true,
@@ -184,7 +165,7 @@ pub(super) fn trace_derivative(
         };
         tracer.store(&frame.locals[param.index()], value);
     }
-    for &param in &outputs {
+    for &param in &request.outputs {
         let start = Some(Start { param, read: None });
         tracer.store(
             &frame.locals[param.index()],
@@ -195,17 +176,10 @@ pub(super) fn trace_derivative(
         );
     }
     tracer.block(&frame, block)?;
-    let is_in_out = |local: &&LocalId| match request.nested {
-        Some(nested) => body[nested]
-            .locals
-            .iter()
-            .zip(&body[nested].params)
-            .any(|(it, param)| it == *local && param.direction == Direction::InOut),
-        None => signature(db, item).params[local.index()].direction == Direction::InOut,
-    };
-    let written = outputs
+    let written = request
+        .outputs
         .iter()
-        .chain(request.wrt.iter().filter(is_in_out))
+        .chain(&request.updated)
         .map(|local| local.index());
     Some(Findings {
         needs: written
