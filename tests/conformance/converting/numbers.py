@@ -20,6 +20,23 @@ def mixed(x : In[float], n : In[int], cut : Out[int]) -> float:
         cut = cut + float2int(x) + whole
     return wide / 2 + (x > 0.0) / 2 + (x > 0.0) * n * n / int2float(n) + third
 
+def band(x : In[float]) -> int:
+    if x < 0.0:
+        return 0
+    else:
+        if x < 1.0:
+            # The first.
+            return 1
+        else:
+            if (x < 2.0 or
+                x == 5.0):
+                return 2
+            else:  # The rest.
+                if x < 3.0:
+                    return 3
+                else:
+                    return 4
+
 def slope(x : In[_dfloat]) -> _dfloat:
     return make__dfloat(x.dval, 1)
 
@@ -29,4 +46,6 @@ def slope(x : In[_dfloat]) -> _dfloat:
 #! run: quotients a=-2147483648 b=-1 -> {"out": [-2, -2147483648, 2, 3]}
 #! run: mixed x=1.75 n=65536 -> {"return": 98304.833, "cut": 65541}
 #! run: mixed x=-1.75 n=3 -> {"return": 1.8333333, "cut": 1}
+#! run: band x=5 -> {"return": 2}
+#! run: band x=3.5 -> {"return": 4}
 #! run: slope x={"val":1,"dval":2} -> {"return": {"val": 2.0, "dval": 1.0}}

@@ -115,34 +115,49 @@ fn numbers_keep_their_types() {
     check(
         case!("numbers.py"),
         expect![[r##"
-        # Conversions, quotients and comparisons.
-        def quotients(a: int, b: int, out: Out[Array[int, 4]]):
-            out[0] = _trunc_div(a + 1, b) * 2
-            out[1] = a
-            out[1] = _trunc_div(out[1], b)
-            for k in range(4):
-                out[2] += k // 2
-            out[3] = 7 // 2
+            # Conversions, quotients and comparisons.
+            def quotients(a: int, b: int, out: Out[Array[int, 4]]):
+                out[0] = _trunc_div(a + 1, b) * 2
+                out[1] = a
+                out[1] = _trunc_div(out[1], b)
+                for k in range(4):
+                    out[2] += k // 2
+                out[3] = 7 // 2
 
-        def mixed(x: float, n: int, cut: Out[int]) -> float:
-            whole = int(x * 2)
-            wide = float(n)
-            flag: int = x > 0.0
-            third: float = 1.0 / 3.0
-            cut = n
-            cut = int(cut + x)
-            if flag:
-                cut = cut + int(x) + whole
-            return wide / 2 + float(x > 0.0) / 2 + float(x > 0.0) * n * n / float(n) + third
+            def mixed(x: float, n: int, cut: Out[int]) -> float:
+                whole = int(x * 2)
+                wide = float(n)
+                flag: int = x > 0.0
+                third: float = 1.0 / 3.0
+                cut = n
+                cut = int(cut + x)
+                if flag:
+                    cut = cut + int(x) + whole
+                return wide / 2 + float(x > 0.0) / 2 + float(x > 0.0) * n * n / float(n) + third
 
-        def slope(x: Diff[float]) -> Diff[float]:
-            return Diff(x.dval, 1)
+            def band(x: float) -> int:
+                if x < 0.0:
+                    return 0
+                elif x < 1.0:
+                    # The first.
+                    return 1
+                elif (x < 2.0 or
+                      x == 5.0):
+                    return 2
+                else:  # The rest.
+                    if x < 3.0:
+                        return 3
+                    else:
+                        return 4
+
+            def slope(x: Diff[float]) -> Diff[float]:
+                return Diff(x.dval, 1)
 
 
-        def _trunc_div(a: int, b: int) -> int:
-            """`a / b` rounded towards zero, where `a // b` rounds down."""
-            return a // b + (a % b != 0 and (a < 0) != (b < 0))
-    "##]],
+            def _trunc_div(a: int, b: int) -> int:
+                """`a / b` rounded towards zero, where `a // b` rounds down."""
+                return a // b + (a % b != 0 and (a < 0) != (b < 0))
+        "##]],
     );
 }
 

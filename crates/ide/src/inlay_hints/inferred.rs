@@ -88,16 +88,16 @@ impl Hinter<'_> {
                 );
             }
             Decl::Constant(_) if is_function(db, item) => {
-                if signature(db, item).is_complete {
-                    let label =
-                        Label::new(db, "", signature(db, item), ladera_hir::Dialect::Full).text;
-                    self.push(
-                        syntax.range().end(),
-                        InlayKind::DerivativeSignature,
-                        label,
-                        None,
-                    );
+                if !signature(db, item).is_complete {
+                    return;
                 }
+                let label = Label::new(db, "", signature(db, item), ladera_hir::Dialect::Full).text;
+                self.push(
+                    syntax.range().end(),
+                    InlayKind::DerivativeSignature,
+                    label,
+                    None,
+                );
             }
             Decl::Constant(constant) => {
                 let ty = label::constant_type(db, item);
