@@ -64,7 +64,7 @@ pub(crate) fn run(args: &Args) -> Result<(), Failure> {
 }
 
 fn build_program(source: &Source, options: &BuildOptions, output: &Path) -> Result<(), Failure> {
-    let program = source.compile(&source.select(Some("main"))?);
+    let program = source.compile(&source.select(Some("main"))?)?;
     let (signature, function) = (&program.signatures[0], program.functions[0]);
     let code =
         ladera_codegen::program_source(&program.module, signature, function, options.flavour);
@@ -73,7 +73,7 @@ fn build_program(source: &Source, options: &BuildOptions, output: &Path) -> Resu
 }
 
 fn build_library(source: &Source, options: &BuildOptions, output: &Path) -> Result<(), Failure> {
-    let program = source.compile(&source.select(None)?);
+    let program = source.compile(&source.select(None)?)?;
     let code = library_source(&program, options.flavour);
     let library = native_library(&code, options)?;
     let interface = CInterface::new(&program.signatures);

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 use ladera_codegen::{BuildError, BuildOptions, Flavour, Toolchain};
+use ladera_compile::{Program, why_not_exported};
 use ladera_hir::{Item, closest};
-use ladera_lower::Program;
 
 use crate::failure::{Failure, print_to_stderr};
 use crate::source::Source;
@@ -34,16 +34,21 @@ impl Target {
 }
 
 impl Source {
-    /// The function of that name or, with no name, all of them.
+    /// The function of that name or, with no name, all that a host can call.
     pub(crate) fn select(&self, name: Option<&str>) -> Result<Vec<Item>, Failure> {
         const MOST_LISTED: usize = 12;
         let (db, file) = (&self.db, self.file);
         let all = ladera_typeck::functions(db, file);
         let Some(name) = name else {
-            return Ok(all.collect());
+            return Ok(all
+                .filter(|&function| why_not_exported(db, function).is_none())
+                .collect());
         };
         if let Some(function) = ladera_typeck::find_function(db, file, name) {
-            return Ok(vec![function]);
+            return match why_not_exported(db, function) {
+                Some(reason) => Err(Failure::usage(format!("`{name}` {reason}"))),
+                None => Ok(vec![function]),
+            };
         }
         let names: Vec<&str> = all.map(|function| function.name(db)).collect();
         let help = match closest(name, names.iter().copied()) {
@@ -59,15 +64,9 @@ impl Source {
         )))
     }
 
-    /// Lowers, differentiates and optimises.
-    pub(crate) fn compile(&self, exports: &[Item]) -> Program {
-        let program = ladera_lower::lower(&self.db, self.file, exports);
-        let (module, functions) = ladera_ad::resolve(&program.module, &program.functions);
-        Program {
-            module,
-            functions,
-            ..program
-        }
+    pub(crate) fn compile(&self, exports: &[Item]) -> Result<Program, Failure> {
+        ladera_compile::compile(&self.db, self.file, exports)
+            .map_err(|error| Failure::program(self.report_errors(&[*error])))
     }
 }
 
@@ -94,7 +93,7 @@ pub(crate) fn native_library(
             })?;
     if library.lacks_openmp && source.has_kernels {
         print_to_stderr(
-            "warning: the C compiler has no OpenMP, so `@simd` functions run on one thread\n",
+            "warning: the C compiler has no OpenMP, so `@simd` functions and `parallel` loops run on one thread\n",
         );
     }
     Ok(library.path)

@@ -34,7 +34,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args) -> Result<(), Failure> {
     let source = Source::load(&args.file)?;
-    let program = source.compile(&source.select(Some(&args.function))?);
+    let program = source.compile(&source.select(Some(&args.function))?)?;
     let (module, signature, function) = (
         &program.module,
         &program.signatures[0],

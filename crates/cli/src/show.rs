@@ -31,7 +31,7 @@ enum Form {
 
 pub(crate) fn run(args: &Args) -> Result<(), Failure> {
     let source = Source::load(&args.file)?;
-    let program = source.compile(&source.select(args.function.as_deref())?);
+    let program = source.compile(&source.select(args.function.as_deref())?)?;
     print(&match args.form {
         Form::Ir => program.module.print(&program.functions),
         Form::C => library_source(&program, args.target.flavour()?).text,

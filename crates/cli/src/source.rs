@@ -53,6 +53,17 @@ impl Source {
         self.file.path(&self.db).as_ref()
     }
 
+    /// Prints errors to standard error, and says how many there were.
+    pub(crate) fn report_errors(&self, errors: &[Diagnostic]) -> String {
+        let colour = report::wants_colour(&io::stderr());
+        print_to_stderr(&report::human(self, errors, colour));
+        format!(
+            "{} has {}",
+            self.file.path(&self.db),
+            report::count(errors.len(), "error")
+        )
+    }
+
     /// Reads a file and all that it imports, for a command that compiles it. If any has errors, prints
     /// them to standard error and fails with status 1.
     pub(crate) fn load(path: &Path) -> Result<Source, Failure> {
@@ -69,10 +80,7 @@ impl Source {
                     db: db.clone(),
                     file: module,
                 };
-                let colour = report::wants_colour(&io::stderr());
-                print_to_stderr(&report::human(&source, &errors, colour));
-                let errors = report::count(errors.len(), "error");
-                broken.push(format!("{} has {errors}", module.path(&db)));
+                broken.push(source.report_errors(&errors));
             }
         }
         match broken.is_empty() {

@@ -43,6 +43,7 @@ pub use format::{apply_edits, format};
 pub use hover::{Hover, hover};
 pub use imports::{Catalog, Export};
 pub use inlay_hints::{InlayHint, InlayKind, inlay_hints};
+pub use ladera_compile::diagnostics;
 pub use ladera_hir::{
     Code, Database, Db, Diagnostic, Dialect, Edit, File, Help, LIBRARY, LineColumn, Name,
     STACK_SIZE, Safety, Severity, TextRange, TextSize, library_file,
@@ -58,8 +59,3 @@ pub use semantic_tokens::{
     semantic_tokens,
 };
 pub use signature_help::{SignatureHelp, signature_help};
-
-/// What the editor and `lsp-cli check` report for a file, in source order.
-pub fn diagnostics(db: &dyn Db, file: File) -> Vec<Diagnostic> {
-    ladera_typeck::diagnostics(db, file)
-}

@@ -1,29 +1,19 @@
-//! Expressions other than calls. Operands are evaluated from left to right.
+//! Expressions other than calls and subscripts. Operands are evaluated from left to right.
 
-use ladera_hir::{BinaryOp, Expr, ExprId};
-use ladera_ir::{Op, Operator, Scalar, ScalarType, Text, Value};
-use ladera_typeck::Conversion;
+use ladera_hir::{BinaryOp, Expr, ExprId, UnaryOp};
+use ladera_ir::{ScalarType, Value};
+use ladera_typeck::{Meaning, Site};
 
-use crate::function::Context;
-use crate::places::Place;
-use crate::types::scalar_type;
+use crate::elementwise::{Operand, Pointwise};
+use crate::emitter::Regions;
+use crate::form::Form;
+use crate::frame::Frame;
+use crate::survey::Time;
+use crate::tree::Tree;
+use crate::value::Val;
 
-pub(crate) enum Operand {
-    Number(Value),
-    Place(Place),
-}
-
-impl Operand {
-    fn place(self) -> Place {
-        match self {
-            Operand::Place(place) => place,
-            Operand::Number(_) => unreachable!("the checker found a place"),
-        }
-    }
-}
-
-impl Context<'_, '_> {
-    fn operand(&mut self, expr: ExprId) -> Operand {
+impl Frame<'_, '_> {
+    pub(crate) fn operand(&mut self, expr: ExprId) -> Operand {
         let spine: Vec<ExprId> = self.body.spine(expr).collect();
         let step = |first, &part: &ExprId| Some(self.step(part, first));
         spine
@@ -33,122 +23,208 @@ impl Context<'_, '_> {
             .expect("a spine holds its expression")
     }
 
-    pub(crate) fn place(&mut self, expr: ExprId) -> Place {
-        self.operand(expr).place()
-    }
-
-    /// The value of an int or a float, after its implicit conversion.
-    pub(crate) fn number(&mut self, expr: ExprId) -> Value {
+    /// A variable, or a part of one, stays in its place.
+    pub(crate) fn value(&mut self, expr: ExprId) -> Val {
         let operand = self.operand(expr);
-        self.converted(expr, operand)
+        self.force(operand)
     }
 
-    pub(crate) fn truth(&mut self, expr: ExprId) -> Value {
-        let number = self.number(expr);
-        self.is_nonzero(number)
+    /// The value as it is now, for use until `until`.
+    pub(crate) fn kept(&mut self, expr: ExprId, until: Time) -> Val {
+        let val = self.value(expr);
+        self.keep(&val, (Time::end(self.body.expr_range(expr)), until))
     }
 
-    /// The value, leaf by leaf, and the place that any unsized arrays in it stay at.
-    pub(crate) fn evaluate(&mut self, expr: ExprId) -> (Vec<Option<Value>>, Option<Place>) {
-        if self.inference.ty(expr).is_number() {
-            return (vec![Some(self.number(expr))], None);
-        }
-        let place = self.place(expr);
-        (self.snapshot(&place), Some(place))
+    pub(crate) fn number(&mut self, expr: ExprId) -> Value {
+        let val = self.value(expr);
+        self.out.read(val.leaf())
     }
 
-    fn is_nonzero(&mut self, number: Value) -> Value {
-        self.builder
-            .math(Operator::Ne, &[number, self.builder.zero_like(number)])
+    pub(crate) fn number_as(&mut self, expr: ExprId, ty: ScalarType) -> Value {
+        let value = self.number(expr);
+        self.out.cast(value, ty)
     }
 
-    fn converted(&mut self, expr: ExprId, operand: Operand) -> Value {
-        let value = match operand {
-            Operand::Number(value) => value,
-            Operand::Place(place) => self.load(&place, place.leaves.start),
-        };
-        let to = match self.inference.conversion(expr) {
-            None => return value,
-            Some(Conversion::IntToFloat) => ScalarType::F32,
-            Some(Conversion::FloatToInt) => ScalarType::I32,
-        };
-        self.builder.math(Operator::Convert(to), &[value])
+    pub(crate) fn int(&mut self, expr: ExprId) -> Value {
+        self.number_as(expr, ScalarType::I32)
+    }
+
+    /// The type of an expression that is a number, or of the numbers in an array.
+    pub(crate) fn element(&self, expr: ExprId) -> ScalarType {
+        self.scope.element(self.types.ty(expr))
+    }
+
+    /// Memory that the value of `expr` may be computed into.
+    pub(crate) fn offered(&self, expr: ExprId) -> Option<Val> {
+        self.room.clone().filter(|_| self.returned == Some(expr))
+    }
+
+    /// Memory for the value of `expr`, with cells for numbers. It need not be zeroed.
+    pub(crate) fn room_for(&mut self, expr: ExprId, form: &Form) -> Val {
+        let offered = self.offered(expr);
+        let room = self.out.room(form, offered.as_ref());
+        self.out.with_cells(&room)
     }
 
     /// Lowers an expression whose first operand, if it has one, is done.
     fn step(&mut self, id: ExprId, first: Option<Operand>) -> Operand {
-        match (&self.body[id], first) {
-            (&Expr::Int(n), _) => Operand::Number(n.into()),
-            (&Expr::Float(x), _) => Operand::Number(Scalar::F32(x as f32).into()),
-            (&Expr::Local(local), _) => Operand::Place(self.local(local)),
-            (Expr::Call { args, .. }, _) => Operand::Place(self.call(id, args)),
+        let val = match (&self.body[id], first) {
+            (&Expr::Unary { op, .. }, Some(operand)) => return self.unary(id, op, operand),
+            (&Expr::Binary { op, lhs, rhs }, Some(left)) => {
+                return self.binary(id, op, (lhs, left), rhs);
+            }
+            (Expr::Call { args, .. }, Some(function)) => {
+                let function = self.force(function);
+                match self.call(id, &function, args) {
+                    Operand::Ready(val) => val,
+                    pending => return pending,
+                }
+            }
+            (Expr::Name(_) | Expr::Local(_) | Expr::Field { .. }, _)
+                if let Some(callee) = self.types.callee(id) =>
+            {
+                return Operand::Ready(self.global(id, callee));
+            }
             (&Expr::Field { base, .. }, Some(whole)) => {
-                Operand::Place(self.field(whole.place(), base, id))
+                let whole = self.force(whole);
+                self.field(id, base, &whole)
             }
-            (&Expr::Index { index, .. }, Some(array)) => {
-                let position = self.number(index);
-                let position = self
-                    .builder
-                    .math(Operator::Convert(ScalarType::I32), &[position]);
-                self.point_at(self.body.expr_range(index));
-                Operand::Place(self.element(array.place(), position))
+            (&Expr::Index { base, index }, Some(whole)) => {
+                let whole = self.force(whole);
+                self.index(id, (base, whole), index)
             }
-            (&Expr::Unary { operand, .. }, Some(first)) => {
-                let value = self.converted(operand, first);
-                // As in the course compiler, so the negation of 0.0 is 0.0.
-                Operand::Number(
-                    self.builder
-                        .math(Operator::Sub, &[self.builder.zero_like(value), value]),
-                )
+            _ => self.atom(id),
+        };
+        Operand::Ready(self.instantiated(id, val))
+    }
+
+    fn atom(&mut self, id: ExprId) -> Val {
+        let range = self.body.expr_range(id);
+        match &self.body[id] {
+            &Expr::Int(n) => Value::from(n).into(),
+            &Expr::Float(x) => Value::from(self.element(id).of(x)).into(),
+            &Expr::Bool(holds) => Value::from(holds).into(),
+            &Expr::Local(local) if self.types.is_literal(local) => {
+                let exact = self.local(local);
+                let (exact, ty) = (self.out.read(exact.leaf()), self.element(id));
+                self.out.cast(exact, ty).into()
             }
-            (&Expr::Binary { op, lhs, rhs }, Some(first)) => {
-                let left = self.converted(lhs, first);
-                let (value, ty) = (
-                    self.binary(op, left, rhs),
-                    scalar_type(self.inference.ty(id)),
-                );
-                Operand::Number(match op.is_test() {
-                    true => self.builder.math(Operator::Convert(ty), &[value]),
-                    false => value,
-                })
+            &Expr::Local(local) => self.local(local),
+            Expr::Name(_) if matches!(self.types.meaning(id), Meaning::Module(_)) => {
+                Tree::nothing()
             }
+            Expr::Name(name) => self.size_parameter(&name.name).into(),
+            Expr::Compare { operands, ops } => self.chain(operands, ops).into(),
+            Expr::Conditional { conditions, values } => {
+                let form = self.form(self.types.ty(id));
+                let room = self.room_for(id, &form);
+                self.choose(conditions, &mut |this, chosen| {
+                    let operand = this.operand(values[chosen]);
+                    let val = this.force_into(operand, Some(&room));
+                    this.out.assign(&room, &val);
+                });
+                room
+            }
+            Expr::Tuple(parts) => {
+                Tree::record(parts.iter().map(|&part| self.kept(part, Time::end(range))))
+            }
+            Expr::List(elements) => self.array_literal(id, elements),
+            Expr::Comprehension { value, clauses, .. } => self.comprehension(id, *value, clauses),
+            &Expr::Function(nested) => self.nested_function(id, nested),
             _ => unreachable!("the file has no errors"),
         }
     }
 
-    fn binary(&mut self, op: BinaryOp, left: Value, rhs: ExprId) -> Value {
-        if let BinaryOp::And | BinaryOp::Or = op {
-            let left = self.is_nonzero(left);
-            return self.branch(left, |this, holds| {
-                let decides = holds == (op == BinaryOp::Or);
-                vec![if decides {
-                    holds.into()
-                } else {
-                    this.truth(rhs)
-                }]
-            })[0];
+    fn size_parameter(&mut self, name: &str) -> Value {
+        let generics = ladera_typeck::generics(self.out.db, self.item);
+        let position = generics.iter().rposition(|generic| generic.name == name);
+        let size = self.scope.type_args[position.expect("the checker found the name")]
+            .form
+            .leaf();
+        size.lengths[0]
+            .known()
+            .unwrap_or_else(|| self.out.refuse_unknown_size())
+    }
+
+    fn array_literal(&mut self, id: ExprId, elements: &[ExprId]) -> Val {
+        let (form, mut room) = (self.form(self.types.ty(id)), None);
+        for (position, &element) in (0..).zip(elements) {
+            let val = self.value(element);
+            let room = room.get_or_insert_with(|| {
+                let row = form.map(|shape| shape.row());
+                let row = self.out.completed(&row, &val);
+                self.room_for(
+                    id,
+                    &row.inside(&[Value::from(elements.len() as i32).into()]),
+                )
+            });
+            let slot = self.out.element(room, &[position.into()]);
+            self.out.assign(&slot, &val);
         }
-        let right = self.number(rhs);
-        if op == BinaryOp::Div && self.builder.element(right) == ScalarType::I32 {
+        room.unwrap_or_else(|| self.out.allocate(&form.or_empty()))
+    }
+
+    fn unary(&mut self, id: ExprId, op: UnaryOp, operand: Operand) -> Operand {
+        self.point_at(self.body.expr_range(id));
+        if let Some(method) = self.types.method(Site::Expr(id)) {
+            let operand = self.force(operand);
+            return Operand::Ready(self.call_method(method, vec![operand], self.offered(id)));
+        }
+        let operator = Pointwise::Unary(op, self.element(id));
+        self.out.apply(operator, vec![operand])
+    }
+
+    fn binary(
+        &mut self,
+        id: ExprId,
+        op: BinaryOp,
+        (lhs, left): (ExprId, Operand),
+        rhs: ExprId,
+    ) -> Operand {
+        let range = self.body.expr_range(id);
+        let left = self.keep_operand(
+            left,
+            (Time::end(self.body.expr_range(lhs)), Time::end(range)),
+        );
+        if let Some(method) = self.types.method(Site::Expr(id)) {
+            let operands = [self.force(left), self.value(rhs)];
+            self.point_at(range);
+            return Operand::Ready(self.call_operator(method, operands, self.offered(id)));
+        }
+        let ty = self.element(id);
+        if !op.is_test() {
+            let right = self.operand(rhs);
             self.point_at(self.body.expr_range(rhs));
-            let divides = self.is_nonzero(right);
-            self.builder.effect(
-                Op::Assert(Text::plain("integer division by zero")),
-                &[divides],
-            );
+            return self.out.apply(Pointwise::Binary(op, ty), vec![left, right]);
         }
-        let (operator, operands) = match op {
-            BinaryOp::Add => (Operator::Add, [left, right]),
-            BinaryOp::Sub => (Operator::Sub, [left, right]),
-            BinaryOp::Mul => (Operator::Mul, [left, right]),
-            BinaryOp::Div => (Operator::Div, [left, right]),
-            BinaryOp::Less => (Operator::Lt, [left, right]),
-            BinaryOp::LessEqual => (Operator::Le, [left, right]),
-            BinaryOp::Greater => (Operator::Lt, [right, left]),
-            BinaryOp::GreaterEqual => (Operator::Le, [right, left]),
-            BinaryOp::Equal => (Operator::Eq, [left, right]),
-            _ => unreachable!("classic loma has no other operators"),
+        let left = self.out.number_at(&left, &[]);
+        let holds = if let BinaryOp::And | BinaryOp::Or = op {
+            let left = self.out.cast(left, ScalarType::Bool);
+            self.branch(left, |this, holds| match holds == (op == BinaryOp::Or) {
+                true => vec![holds.into()],
+                false => vec![this.number_as(rhs, ScalarType::Bool)],
+            })[0]
+        } else {
+            let right = self.number(rhs);
+            self.out.compare(op, left, right)
         };
-        self.builder.math(operator, &operands)
+        Operand::Ready(self.out.cast(holds, ty).into())
+    }
+
+    /// `a < b <= c`, which stops at the first comparison that fails.
+    fn chain(&mut self, operands: &[ExprId], ops: &[BinaryOp]) -> Value {
+        let (mut holds, mut left) = (Value::from(true), self.number(operands[0]));
+        for (&op, &operand) in ops.iter().zip(&operands[1..]) {
+            let ty = self.element(operand);
+            let next = self.branch(holds, |this, goes_on| match goes_on {
+                true => {
+                    let right = this.number_as(operand, ty);
+                    vec![this.out.compare(op, left, right), right]
+                }
+                false => vec![false.into(), ty.zero().into()],
+            });
+            (holds, left) = (next[0], next[1]);
+        }
+        holds
     }
 }

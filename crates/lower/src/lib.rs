@@ -1,24 +1,53 @@
 //! Typed function bodies to IR.
 //!
-//! Structs end here: a value becomes its leaves (see [`ladera_ir::host`]). Every variable is put in
-//! memory, and the optimiser makes SSA values of those that can be.
+//! Generics, closures, structs, slices and lists end here. Lowering runs each body at compile time on
+//! values that say what is known of them, and writes IR for the rest. A function gets one IR function
+//! for each distinct way in which it is called.
 
+mod access;
+mod arithmetic;
+mod assignment;
 mod calls;
+mod closures;
+mod custom_rules;
+mod derivatives;
+mod elementwise;
+mod emitter;
+mod entries;
+mod exits;
 mod exprs;
-mod function;
-mod places;
+mod form;
+mod frame;
+mod host_types;
+mod instances;
+mod intrinsics;
+mod limits;
+mod lists;
+mod loops;
+mod memory;
+mod modes;
+mod packing;
+mod passing;
+mod print;
 mod rebinding;
+mod reductions;
+mod regions;
+mod rules;
 mod stmts;
-mod types;
-mod wrappers;
+mod survey;
+mod tree;
+mod value;
+mod views;
 
-use ladera_hir::{Db, File, Item};
+use ladera_hir::{Db, Diagnostic, File, Item};
 use ladera_ir::host::Signature;
-use ladera_ir::{FuncId, Module, Position};
-use ladera_typeck::{callees, signature};
-use rustc_hash::FxHashMap;
+use ladera_ir::{FuncId, Module};
+use ladera_typeck::{Ty, holds_function, signature};
 
-use types::Types;
+pub use custom_rules::CustomRules;
+use emitter::Emitter;
+pub use host_types::why_not_exported;
+pub use rules::ForwardRule;
 
 /// A module whose derivatives are yet to be resolved, with the functions that the host may call.
 pub struct Program {
@@ -28,81 +57,44 @@ pub struct Program {
     pub functions: Vec<FuncId>,
 }
 
-/// Lowers `exports` and all that they need. The file must have no errors.
-pub fn lower(db: &dyn Db, file: File, exports: &[Item]) -> Program {
-    let mut lowerer = Lowerer {
-        db,
-        module: Module::new(vec![file.path(db).to_string()]),
-        types: Types::default(),
-        lowered: FxHashMap::default(),
-    };
-    let mut pending: Vec<(Item, bool)> = exports.iter().rev().map(|&item| (item, false)).collect();
-    while let Some((item, has_callees)) = pending.pop() {
-        if lowerer.lowered.contains_key(&item) {
-            continue;
-        }
-        if has_callees {
-            lowerer.item(item);
-        } else {
-            pending.push((item, true));
-            pending.extend(callees(db, item).iter().map(|&callee| (callee, false)));
-        }
-    }
-    let functions = exports.iter().map(|&item| lowerer.entry(item)).collect();
-    Program {
-        signatures: exports
-            .iter()
-            .map(|&item| lowerer.types.signature(db, item))
-            .collect(),
+/// Lowers `exports` and all that they need. The file and its imports must have no errors.
+pub fn lower(db: &dyn Db, file: File, exports: &[Item]) -> Result<Program, Box<Diagnostic>> {
+    let mut emitter = Emitter::new(db, file);
+    let entries = limits::attempt(|| exports.iter().map(|&item| emitter.entry(item)).unzip());
+    let (signatures, functions) = entries?;
+    Ok(Program {
+        module: emitter.module,
+        signatures,
         functions,
-        module: lowerer.module,
-    }
+    })
 }
 
-/// The IR of one item. That of an `@simd` function is one work item, whose number comes last.
-#[derive(Clone, Copy)]
-struct Lowered {
-    plain: FuncId,
-    /// For calls whose adjoints may overlap their inputs.
-    overlapping: FuncId,
+/// What [`try_out`] finds.
+pub struct Trial {
+    pub errors: Vec<Diagnostic>,
+    pub module: Module,
+    pub forward_rules: Vec<ForwardRule>,
 }
 
-struct Lowerer<'db> {
-    db: &'db dyn Db,
-    module: Module,
-    types: Types,
-    lowered: FxHashMap<Item, Lowered>,
-}
-
-impl Lowerer<'_> {
-    fn item(&mut self, item: Item) {
-        let [plain, overlapping] = match signature(self.db, item).derivative {
-            Some(derivative) => [false, true].map(|overlap| {
-                let wrapper = wrappers::derivative(self, item, derivative, overlap);
-                self.module.add(wrapper)
-            }),
-            None => {
-                let function = function::lower(self, item);
-                [self.module.add(function); 2]
-            }
-        };
-        self.lowered.insert(item, Lowered { plain, overlapping });
+/// Lowers those of `functions` that take plain data, with their rules, and with plain types for their type parameters.
+pub fn try_out(db: &dyn Db, file: File, functions: &[Item]) -> Trial {
+    let (mut emitter, mut errors) = (Emitter::new(db, file), Vec::new());
+    let is_data = |ty: &Ty| !holds_function(db, ty) && !matches!(ty, Ty::List(_));
+    for &item in functions
+        .iter()
+        .filter(|&&item| signature(db, item).types().all(is_data))
+    {
+        emitter.order = u32::from(emitter.rules.get(item).is_some());
+        emitter.usage = limits::Usage::default();
+        errors.extend(
+            limits::attempt(|| emitter.entry(item))
+                .err()
+                .map(|error| *error),
+        );
     }
-
-    fn entry(&mut self, item: Item) -> FuncId {
-        if !signature(self.db, item).is_simd {
-            return self.lowered[&item].plain;
-        }
-        let launch = wrappers::launch(self, item);
-        self.module.add(launch)
-    }
-
-    fn position(&self, item: Item, range: ladera_hir::TextRange) -> Position {
-        let place = item.line_column(self.db, range);
-        Position {
-            file: 0,
-            line: place.line,
-            column: place.column,
-        }
+    Trial {
+        errors,
+        module: emitter.module,
+        forward_rules: emitter.forward_rules,
     }
 }

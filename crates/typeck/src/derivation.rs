@@ -114,7 +114,7 @@ impl Derivation {
         )
     }
 
-    pub(crate) fn signature(&self, of: &Signature) -> Signature {
+    pub fn signature(&self, of: &Signature) -> Signature {
         let mut derived = Signature {
             derivative: None,
             ..of.clone()

@@ -277,6 +277,22 @@ impl Ty {
         }
     }
 
+    /// With every size unknown, but for those in signatures.
+    pub fn without_sizes(&self) -> Ty {
+        let all = |parts: &[Ty]| parts.iter().map(Ty::without_sizes).collect();
+        match self {
+            Ty::Size(_) => Ty::Size(Size::Unknown),
+            Ty::Array(array) => Ty::array(array.element.without_sizes(), Size::Unknown),
+            Ty::Struct(inner) => Ty::Struct(Struct {
+                args: all(&inner.args),
+                ..*inner
+            }),
+            Ty::Tuple(parts) => Ty::Tuple(all(parts)),
+            Ty::List(element) => Ty::List(element.without_sizes().into()),
+            _ => self.clone(),
+        }
+    }
+
     /// With `args` for the type parameters.
     pub fn instantiate(&self, args: &[Ty]) -> Ty {
         match args {
