@@ -30,11 +30,9 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[unsafe(link_section = ".init_array")]
 static RESERVE_LITTLE: extern "C" fn() = {
     extern "C" fn reserve_little() {
-        /// `mi_option_arena_reserve` in mimalloc.h, which the bindings do not name.
-        const ARENA_RESERVE: libmimalloc_sys::mi_option_t = 23;
         const KIB: std::ffi::c_long = 32 << 10;
         // SAFETY: options may be set while no other thread runs.
-        unsafe { libmimalloc_sys::mi_option_set_default(ARENA_RESERVE, KIB) }
+        unsafe { mimalloc::sys::mi_option_set_default(mimalloc::sys::mi_option_arena_reserve, KIB) }
     }
     reserve_little
 };

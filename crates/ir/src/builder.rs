@@ -91,8 +91,8 @@ impl Builder {
     pub fn define(&mut self, op: Op, args: &[Value], results: &[Var], blocks: Vec<Block>) {
         self.insts.push(Inst {
             op,
-            args: Values::from_slice(args),
-            results: Vars::from_slice(results),
+            args: Values::from(args),
+            results: Vars::from(results),
             blocks,
             at: self.at,
         });
@@ -121,7 +121,7 @@ impl Builder {
     }
 
     pub fn math_type(&self, operator: Operator, args: &[Value]) -> ScalarType {
-        let types: SmallVec<[_; 3]> = args.iter().map(|&arg| self.element(arg)).collect();
+        let types: SmallVec<_, 3> = args.iter().map(|&arg| self.element(arg)).collect();
         let result = operator.result_type(&types);
         result.unwrap_or_else(|| panic!("`{}` does not take {types:?}", operator.name()))
     }

@@ -113,7 +113,7 @@ impl Module {
                 (Op::Call(callee), _) => self.effects(*callee).params[position],
                 _ => Access::NONE,
             };
-            Some((arg.var()?, access)).filter(|_| access != Access::NONE)
+            (access != Access::NONE).then_some((arg.var()?, access))
         };
         inst.args.iter().enumerate().filter_map(touched)
     }

@@ -92,8 +92,8 @@ pub enum Value {
     Const(Scalar),
 }
 
-pub type Values = SmallVec<[Value; 2]>;
-pub type Vars = SmallVec<[Var; 2]>;
+pub type Values = SmallVec<Value, 2>;
+pub type Vars = SmallVec<Var, 2>;
 
 impl Value {
     pub fn var(self) -> Option<Var> {

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use crate::{Builder, Function, Op, Operator, Type, Value, Var};
 
 /// Sorted factors.
-type Monomial = SmallVec<[Var; 3]>;
+type Monomial = SmallVec<Var, 3>;
 
 /// Coefficients wrap, as the ints that they describe do.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -20,7 +20,7 @@ impl Polynomial {
 
     pub fn of(value: Value) -> Polynomial {
         Polynomial::sum([match value {
-            Value::Var(var) => (Monomial::from_slice(&[var]), 1),
+            Value::Var(var) => (Monomial::from(&[var]), 1),
             Value::Const(_) => (Monomial::new(), value.int().unwrap_or(0)),
         }])
     }

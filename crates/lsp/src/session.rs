@@ -7,8 +7,8 @@ use std::task::Poll;
 
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
-use tower::Service;
 use tower_lsp::LspService;
+use tower_service::Service;
 
 use crate::framing::{self, Incoming};
 use crate::handlers::Handlers;

@@ -34,7 +34,7 @@ pub fn run(
     Ok(call(module, function, args.iter().map(slot), printed)?.into_vec())
 }
 
-type Scalars = SmallVec<[Scalar; 4]>;
+type Scalars = SmallVec<Scalar, 4>;
 
 fn call(
     module: &Module,
@@ -228,7 +228,7 @@ impl Frame<'_> {
                     Value::Const(scalar) => Slot::Scalar(scalar),
                     _ => self.slot(arg).clone(),
                 };
-                let args: SmallVec<[Slot; 6]> = args.iter().map(slot).collect();
+                let args: SmallVec<Slot, 6> = args.iter().map(slot).collect();
                 let results = call(self.module, callee, args.into_iter(), self.printed)?;
                 self.set(&inst.results, &results);
             }

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use crate::Operator::{self, *};
 use crate::{Scalar, ScalarType, Value};
 
-pub(super) type Operands = SmallVec<[Value; 3]>;
+pub(super) type Operands = SmallVec<Value, 3>;
 
 pub(super) trait Algebra {
     fn definition(&self, value: Value) -> Option<(Operator, Operands)>;
@@ -17,7 +17,7 @@ pub(super) trait Algebra {
 
 /// Puts the operands of a commutative operator in one order, a constant last.
 pub(super) fn ordered(operator: Operator, args: &[Value]) -> Operands {
-    let mut args = Operands::from_slice(args);
+    let mut args = Operands::from(args);
     if operator.is_commutative() {
         args.sort_by_key(|arg| arg.var().map_or(u32::MAX, |var| var.0));
     }
@@ -31,7 +31,7 @@ pub(super) fn reduce(
     args: &[Value],
     ty: ScalarType,
 ) -> Option<Value> {
-    let constants: Option<SmallVec<[Scalar; 3]>> = args.iter().map(|a| a.constant()).collect();
+    let constants: Option<SmallVec<Scalar, 3>> = args.iter().map(|a| a.constant()).collect();
     if let Some(constants) = constants {
         return Some(operator.evaluate(&constants, ty).into());
     }

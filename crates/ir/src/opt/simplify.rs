@@ -149,11 +149,7 @@ impl Simplifier<'_> {
             .get(&cell)
             .and_then(|memory| self.versions.get(&memory.class))
             .copied();
-        (
-            Op::Load,
-            Operands::from_slice(&[cell]),
-            version.unwrap_or(0),
-        )
+        (Op::Load, Operands::from(&[cell]), version.unwrap_or(0))
     }
 
     /// The classes of the memory that `inst` itself may write.
