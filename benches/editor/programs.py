@@ -93,16 +93,26 @@ def program(lines: int, first: int = 0) -> str:
     """A program of exactly that many lines or a few more, with sections numbered from `first`."""
     numbers = range(first, first + sections(lines))
     text = HEADER + "".join(SECTION.format(n=n) for n in numbers)
+    return padded(text, lines)
+
+
+def padded(text: str, lines: int) -> str:
     return text + "# Reserved.\n" * (lines - text.count("\n"))
+
+
+def write_settings(root: Path, prelude: str) -> None:
+    """Makes a folder in which the Python checkers find the stub prelude."""
+    root.mkdir(parents=True)
+    (root / "prelude.pyi").write_text(prelude)
+    (root / "ty.toml").write_text('[environment]\npython-version = "3.12"\n')
+    (root / "pyrefly.toml").write_text('python-version = "3.12"\nsearch-path = ["."]\n')
 
 
 def write_project(root: Path, files: int, lines: int) -> Path:
     """Writes a project that all three servers accept, and returns its first program."""
+    write_settings(root, PRELUDE)
     folder = root / "loma_code"
-    folder.mkdir(parents=True)
-    (root / "prelude.pyi").write_text(PRELUDE)
-    (root / "ty.toml").write_text('[environment]\npython-version = "3.12"\n')
-    (root / "pyrefly.toml").write_text('python-version = "3.12"\nsearch-path = ["."]\n')
+    folder.mkdir()
     for number in range(files):
         text = program(lines, first=number * sections(lines))
         (folder / f"system_{number}.py").write_text(text)

@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import full_programs
 import programs
 from client import Session
 from work import TYPO, Typist, reports
@@ -22,6 +23,10 @@ STARTS = 3
 KEYSTROKES = 200
 EDITS = 10_000
 START = "start to first diagnostics"
+TITLES = {
+    "classic": ("10,000-line file", "500 files of 200 lines"),
+    "full": ("10,000-line .loma file", "500 modules of 200 lines"),
+}
 
 Work = Callable[[Typist], None]
 REQUESTS: dict[str, Work] = {
@@ -50,6 +55,7 @@ class Tool:
     name: str
     serve: list[str]
     check: list[str]
+    is_peer: bool = True
 
 
 @dataclass
@@ -64,10 +70,34 @@ class Project:
         document.write_text(document.read_text().replace("a.z * b.z", f"a.z * {TYPO}", 1))
         return Project(root, document, programs.sections(lines) // 2)
 
+    @staticmethod
+    def write_full(root: Path, files: int, lines: int, is_python: bool = False) -> "Project":
+        document = full_programs.write_project(root, files, lines, is_python)
+        document.write_text(document.read_text().replace("p.mass * q.mass", f"p.mass * {TYPO}", 1))
+        count = full_programs.sections(lines)
+        return Project(root, document, files // 2 * count + count // 2)
+
     def open(self, tool: Tool) -> Session:
         session = Session(tool.serve, self.root, self.document)
         session.ask("diagnostic", {}, reports(TYPO))
         return session
+
+
+@dataclass
+class Scenario:
+    title: str
+    project: Project
+    for_peers: Project
+    has_batch_check: bool
+
+    @staticmethod
+    def write(title: str, root: Path, files: int, lines: int, is_full: bool) -> "Scenario":
+        if not is_full:
+            project = Project.write(root, files, lines)
+            return Scenario(title, project, project, files > 1)
+        project = Project.write_full(root / "loma", files, lines)
+        for_peers = Project.write_full(root / "python", files, lines, is_python=True)
+        return Scenario(title, project, for_peers, files > 1)
 
 
 def install_peers() -> list[Tool]:
@@ -118,18 +148,20 @@ def figure(value: float) -> str:
     return f"{value:.0f}" if value >= 100 else f"{value:.3g}"
 
 
-def compare(tools: list[Tool], large: Project, many: Project) -> None:
+def compare(tools: list[Tool], scenarios: list[Scenario]) -> None:
     rows = []
-
-    def add(work: str, unit: str, values: list[float]) -> None:
-        cells = [f"{figure(value)} {unit}" for value in values]
-        rows.append([work, *cells, f"{min(values[1:]) / values[0]:.1f}"])
-
-    for title, project in [("10,000-line file", large), ("500 files of 200 lines", many)]:
-        results = [measure_server(tool, project) for tool in tools]
+    for scenario in scenarios:
+        results = []
+        for tool in tools:
+            project = scenario.for_peers if tool.is_peer else scenario.project
+            results.append(measure_server(tool, project))
+            if scenario.has_batch_check:
+                results[-1]["batch check"] = measure_check(tool, project)
         for name in results[0]:
-            add(f"{title}: {name}", "MB" if name == "memory" else "ms", [r[name] for r in results])
-    add("500 files of 200 lines: batch check", "ms", [measure_check(t, many) for t in tools])
+            values, unit = [it[name] for it in results], "MB" if name == "memory" else "ms"
+            ratio = f"{min(values[1:]) / values[0]:.1f}" if len(values) > 1 else ""
+            cells = [f"{figure(value)} {unit}" for value in values]
+            rows.append([f"{scenario.title}: {name}", *cells, ratio])
     print_table(["work", *(tool.name for tool in tools), "better peer / Ladera"], rows)
 
 
@@ -151,7 +183,7 @@ def scaling(tool: Tool, large: Project, huge: Project) -> None:
         [name, f"{small[name]:.3f} ms", f"{big[name]:.3f} ms", f"{big[name] / small[name]:.1f}"]
         for name in small
     ]
-    print_table(["an edit", "10,000 lines", "100,000 lines", "ratio"], rows)
+    print_table([f"an edit to a {large.document.suffix} file", "10,000 lines", "100,000 lines", "ratio"], rows)
 
 
 def memory(tool: Tool, project: Project) -> None:
@@ -164,7 +196,7 @@ def memory(tool: Tool, project: Project) -> None:
                 typist.time(work, batch - 1)
             if tenth in (1, 2, 5, 10):
                 rows.append([f"{tenth * EDITS // 10:,}", f"{session.megabytes():.1f} MB"])
-    print_table(["edits to the 10,000-line file", "memory"], rows)
+    print_table([f"edits to the 10,000-line {project.document.suffix} file", "memory"], rows)
 
 
 def give_up(*_: object) -> None:
@@ -174,21 +206,24 @@ def give_up(*_: object) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cli", type=Path, help="an lsp-cli to time instead of a release build")
-    parser.add_argument("--no-peers", action="store_true", help="leave out the comparison")
+    parser.add_argument("--no-peers", action="store_true", help="leave out ty and pyrefly")
+    parser.add_argument("--dialect", choices=TITLES, help="time only one")
     options = parser.parse_args()
     if options.cli is None:
         build = ["cargo", "build", "--release", "--quiet", "--bin", "lsp-cli"]
         subprocess.run(build, cwd=REPOSITORY, check=True)
     cli = str((options.cli or REPOSITORY / "target" / "release" / "lsp-cli").resolve())
-    ladera = Tool("Ladera", [cli, "serve"], [cli, "check"])
+    ladera = Tool("Ladera", [cli, "serve"], [cli, "check"], is_peer=False)
     signal.signal(signal.SIGALRM, give_up)
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name).resolve()
-        large = Project.write(folder / "large", 1, 10_000)
-        if not options.no_peers:
-            compare([ladera, *install_peers()], large, Project.write(folder / "many", 500, 200))
-        scaling(ladera, large, Project.write(folder / "huge", 1, 100_000))
-        memory(ladera, large)
+    tools = [ladera] if options.no_peers else [ladera, *install_peers()]
+    for dialect in [options.dialect] if options.dialect else TITLES:
+        with tempfile.TemporaryDirectory() as name:
+            folder, is_full, titles = Path(name).resolve(), dialect == "full", TITLES[dialect]
+            large = Scenario.write(titles[0], folder / "large", 1, 10_000, is_full)
+            compare(tools, [large, Scenario.write(titles[1], folder / "many", 500, 200, is_full)])
+            write = Project.write_full if is_full else Project.write
+            scaling(ladera, large.project, write(folder / "huge", 1, 100_000))
+            memory(ladera, large.project)
 
 
 if __name__ == "__main__":

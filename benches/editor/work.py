@@ -69,7 +69,7 @@ class Typist:
         self.session.ask("diagnostic", {}, reports(name))
 
     def hover(self) -> None:
-        at = self.session.position(self.line("total + potential_"), "potent")
+        at = self.session.position(self.line("(bodies[i], bodies[j]"), "potent")
         self.edit_body()
         self.session.ask("hover", at, lambda hover: "cutoff" in json.dumps(hover["contents"]))
 
@@ -80,12 +80,12 @@ class Typist:
 
     def name_completion(self) -> None:
         name = f"potential_{self.section}"
-        at = self.session.position(self.line("total + potential_"), name)
+        at = self.session.position(self.line("(bodies[i], bodies[j]"), name)
         self.edit_body()
         self.session.ask("completion", at, offers(name))
 
     def references(self) -> None:
-        lines = [self.potential, self.line("total + potential_"), self.line("phase * potential_")]
+        lines = [self.potential, self.line("(bodies[i], bodies[j]"), self.line("phase * potential_")]
         at = self.session.position(lines[1], "potent")
         self.edit_body()
         self.session.ask(
@@ -111,7 +111,7 @@ class Typist:
         self.token_id = delta["resultId"]
 
     def signature(self) -> None:
-        name = self.retype(self.potential, "In[float]", "In[Unknown{}]")[3:-1]
+        name = self.retype(self.potential, f"Particle{self.section}", "Unknown{}")
         self.session.ask("diagnostic", {}, reports(name))
 
     def function_name(self) -> None:
@@ -120,7 +120,7 @@ class Typist:
         self.session.ask("diagnostic", {}, reports(name))
 
     def called_name(self) -> None:
-        name = self.retype(self.line("phase : float"), "sin", "sine{}")
+        name = self.retype(self.line("dot(bodies[k]"), "sin", "sine{}")
         self.session.ask("diagnostic", {}, reports(name))
 
     def field(self) -> None:
