@@ -48,7 +48,7 @@ def potential_{n}(p : In[Particle{n}], q : In[Particle{n}], cutoff : In[float]) 
     depth : float = 0.{n}5
     value : float = 0.0
     if gap < cutoff and gap > 0.001:
-        value = depth * (exp(-2.0 * gap) - 2.0 * exp(-gap))
+        value = depth * (exp(-2.0 * gap) - 2.0 * exp(-gap)) * (cutoff - gap)
     elif gap <= 0.001:
         value = depth * p.mass * q.mass / cutoff
     return value

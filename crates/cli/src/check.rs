@@ -108,6 +108,10 @@ fn check_all(
     }
     let (checked, group) = pool.install(|| check(modules));
     *sought = group.sought();
+    if !args.watch {
+        // The process is about to end, which frees it sooner.
+        std::mem::forget(group);
+    }
     let (mut files, mut checked) = (Vec::new(), checked.into_iter());
     for outcome in outcomes
         .into_iter()

@@ -29,6 +29,7 @@ pub(crate) fn path_from(base: &Path, given: &Path) -> PathBuf {
 
 /// All that is wrong in the file itself, before lint levels apply.
 pub(crate) fn diagnose(db: &Database, file: File) -> Vec<Diagnostic> {
+    ladera_ide::check_ahead(db, file);
     ladera_ide::diagnostics(db, file)
 }
 

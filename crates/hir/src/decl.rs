@@ -64,6 +64,10 @@ impl Decl {
         }
     }
 
+    pub(crate) fn name(&self) -> &str {
+        self.ident().map_or("", |ident| &ident.name)
+    }
+
     /// The type parameters that are written on it.
     pub fn generics(&self) -> &[GenericDecl] {
         match self {

@@ -2,6 +2,8 @@
 //!
 //! Each item is an input of its own, and an edit sets only the fields that it changed.
 
+mod first_parse;
+
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::Path;
@@ -10,6 +12,7 @@ use std::sync::Arc;
 use ladera_syntax::{Chunk, Document, Encoding, Node, Splice, SyntaxKind};
 use salsa::Setter;
 
+use self::first_parse::Source;
 use crate::links::{Changes, Links, Mention};
 use crate::lower::{Lowered, lower_chunk};
 use crate::scope::Scope;
@@ -34,7 +37,7 @@ impl Dialect {
     }
 }
 
-/// A source file.
+/// A source file. It is parsed when it is first looked into.
 #[salsa::input(constructor = from_parts)]
 #[derive(Debug, PartialOrd, Ord)]
 pub struct File {
@@ -43,11 +46,7 @@ pub struct File {
     pub path: String,
     #[returns(copy)]
     pub dialect: Dialect,
-    /// The text. It changes with every edit, so a query that reads it runs again each time.
-    pub document: Document,
-    layout: Layout,
-    pub(crate) scope: Scope,
-    pub(crate) links: Links,
+    source: Source,
     /// What each imported module is. See [`File::link`].
     pub(crate) modules: BTreeMap<Name, Link>,
     /// Whether it belongs to the standard library.
@@ -58,9 +57,19 @@ pub struct File {
     pub(crate) edits: u64,
 }
 
+/// A file's text, and what it holds.
+#[salsa::input]
+#[derive(Debug)]
+pub(crate) struct Parsed {
+    document: Document,
+    layout: Layout,
+    pub(crate) scope: Scope,
+    pub(crate) links: Links,
+}
+
 /// Which items a file has, and where.
 #[derive(Debug, Default)]
-pub struct Layout {
+pub(crate) struct Layout {
     items: Vec<Item>,
     /// For each item, the index of its chunk in the document. Every chunk has an item.
     chunks: Vec<u32>,
@@ -140,7 +149,7 @@ pub struct LineColumn {
 }
 
 impl File {
-    /// Parses `text`. The dialect follows from the extension of `path`.
+    /// The dialect follows from the extension of `path`.
     pub fn new(db: &mut dyn Db, path: &str, text: &str) -> File {
         File::with_dialect(db, path, text, Dialect::of(Path::new(path)))
     }
@@ -160,16 +169,30 @@ impl File {
             db,
             path.into(),
             dialect,
-            Document::default(),
-            Layout::default(),
-            Scope::default(),
-            Links::default(),
+            Source::new(text),
             BTreeMap::new(),
             is_library,
             0,
         );
-        file.edit(db, TextRange::default(), text);
+        file.count_edit(db);
         file
+    }
+
+    /// The text. It changes with every edit, so a query that reads it runs again each time.
+    pub fn document(self, db: &dyn Db) -> &Document {
+        self.parsed(db).document(db)
+    }
+
+    fn layout(self, db: &dyn Db) -> &Layout {
+        self.parsed(db).layout(db)
+    }
+
+    pub(crate) fn scope(self, db: &dyn Db) -> &Scope {
+        self.parsed(db).scope(db)
+    }
+
+    pub(crate) fn links(self, db: &dyn Db) -> &Links {
+        self.parsed(db).links(db)
     }
 
     pub fn rename(self, db: &mut dyn Db, path: &str) {
@@ -182,24 +205,37 @@ impl File {
     pub fn change_dialect(self, db: &mut dyn Db, dialect: Dialect) {
         if self.dialect(db) != dialect {
             self.set_dialect(db).to(dialect);
+            if !self.is_parsed(db) {
+                return self.count_edit(db);
+            }
             let inserted = self.document(db).chunks().len();
             let removed = 0..inserted;
             self.lower(db, Splice { removed, inserted });
         }
     }
 
-    /// Replaces the whole text, as the one edit that spans all that differs.
-    pub fn set_text(self, db: &mut dyn Db, text: &str) {
-        if let Some((range, replacement)) = self.document(db).difference(text) {
+    /// Replaces the whole text, as the one edit that spans all that differs. Returns whether anything does.
+    pub fn set_text(self, db: &mut dyn Db, text: &str) -> bool {
+        if let Some(differs) = self.with_unparsed(db, |old| old != text) {
+            if differs {
+                self.set_source(db).to(Source::new(text));
+                self.count_edit(db);
+            }
+            return differs;
+        }
+        let difference = self.document(db).difference(text);
+        if let Some((range, replacement)) = difference {
             self.edit(db, range, replacement);
         }
+        difference.is_some()
     }
 
     /// Replaces `range`, which counts from the start of the file and lies on character boundaries.
     pub fn edit(self, db: &mut dyn Db, range: TextRange, replacement: &str) {
-        let mut document = self.set_document(db).to(Document::default());
+        let parsed = self.parsed(db);
+        let mut document = parsed.set_document(db).to(Document::default());
         let splice = document.edit(range, replacement);
-        self.set_document(db).to(document);
+        parsed.set_document(db).to(document);
         self.lower(db, splice);
     }
 
@@ -232,7 +268,8 @@ impl File {
             item.update(db, Lowered::nothing(Arc::new(Chunk::empty())), &mut changes);
         }
         if item_chunks != self.layout(db).chunks[replaced.clone()] {
-            let mut layout = self.set_layout(db).to(Layout::default());
+            let parsed = self.parsed(db);
+            let mut layout = parsed.set_layout(db).to(Layout::default());
             let extra = items.len().saturating_sub(old_items.len());
             layout.spare.truncate(spare_count.saturating_sub(extra));
             layout.spare.extend(removed);
@@ -249,7 +286,7 @@ impl File {
             for (position, &slot) in layout.slots.iter().enumerate().skip(replaced.start) {
                 layout.positions[slot as usize] = position as u32;
             }
-            self.set_layout(db).to(layout);
+            parsed.set_layout(db).to(layout);
         }
         changes.apply(db, self);
         self.count_edit(db);
@@ -295,7 +332,7 @@ fn first_line(db: &dyn Db, item: Item) -> u32 {
 }
 
 impl Item {
-    fn create(db: &dyn Db, file: File, slot: u32, new: Lowered, changes: &mut Changes) -> Item {
+    fn of(db: &dyn Db, file: File, slot: u32, new: Lowered) -> Item {
         let Lowered {
             decl,
             body,
@@ -303,7 +340,11 @@ impl Item {
             mentions,
             syntax,
         } = new;
-        let item = Item::new(db, file, slot, decl, body, called_names, mentions, syntax);
+        Item::new(db, file, slot, decl, body, called_names, mentions, syntax)
+    }
+
+    fn create(db: &dyn Db, file: File, slot: u32, new: Lowered, changes: &mut Changes) -> Item {
+        let item = Item::of(db, file, slot, new);
         changes.old_decls.push((item, Decl::Other(Vec::new())));
         changes.old_mentions.push((item, Vec::new()));
         changes.new_calls.push(item);
@@ -337,7 +378,7 @@ impl Item {
 
     /// The name that it defines; empty for an import or a statement that defines none.
     pub fn name(self, db: &dyn Db) -> &str {
-        self.decl(db).ident().map_or("", |ident| &ident.name)
+        self.decl(db).name()
     }
 
     /// The text at one of this item's ranges.

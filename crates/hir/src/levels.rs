@@ -46,7 +46,12 @@ impl Levels {
         let mut visited = changed.len();
         while let Some(item) = changed.pop() {
             if self.has_cycle || visited > MAX_REPAIR.min(8 * file.items(db).len()) {
-                return self.rebuild(db, file);
+                let calls = file
+                    .items(db)
+                    .iter()
+                    .map(|it| (it.name(db), it.called_names(db)));
+                *self = Levels::of(calls);
+                return;
             }
             let callees = item.called_names(db).iter();
             let (name, needed) = (item.name(db), callees.map(|c| self.level(c) + 1).max());
@@ -59,10 +64,10 @@ impl Levels {
         }
     }
 
-    fn rebuild(&mut self, db: &dyn Db, file: File) {
+    /// From each item's name, and the names that it calls.
+    pub(crate) fn of<'a>(calls: impl Iterator<Item = (&'a str, &'a [Name])>) -> Self {
         let mut nodes = FxHashMap::<&str, Node>::default();
-        for item in file.items(db) {
-            let (name, callees) = (item.name(db), item.called_names(db));
+        for (name, callees) in calls {
             nodes.entry(name).or_default().callees_left += callees.len();
             for callee in callees {
                 nodes.entry(callee).or_default().callers.push(name);
@@ -70,10 +75,10 @@ impl Levels {
         }
         let leaves = nodes.iter().filter(|(_, node)| node.callees_left == 0);
         let mut ready: Vec<&str> = leaves.map(|(&name, _)| name).collect();
-        self.levels.clear();
+        let mut levels = FxHashMap::default();
         while let Some((name, node)) = ready.pop().and_then(|name| nodes.remove_entry(name)) {
             if node.level > 0 {
-                self.levels.insert(name.into(), node.level);
+                levels.insert(name.into(), node.level);
             }
             for name in node.callers {
                 let caller = nodes.entry(name).or_default();
@@ -84,6 +89,7 @@ impl Levels {
                 }
             }
         }
-        self.has_cycle = !nodes.is_empty();
+        let has_cycle = !nodes.is_empty();
+        Levels { levels, has_cycle }
     }
 }

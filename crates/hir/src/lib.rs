@@ -14,6 +14,7 @@ mod links;
 mod lower;
 mod modules;
 mod scope;
+mod threads;
 mod type_ref;
 
 pub use body::{
@@ -33,6 +34,7 @@ pub use modules::{
 };
 pub use salsa::{Database as Db, DatabaseImpl as Database};
 pub use scope::{Definition, Namespace, is_defined_twice, lookup, names_from, names_near};
+pub use threads::in_parallel;
 pub use type_ref::{TypeRef, TypeRefKind};
 
 /// An identifier, in Unicode normal form NFKC, as Python compares them.

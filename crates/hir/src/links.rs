@@ -37,7 +37,7 @@ fn key(name: &str) -> &str {
 }
 
 #[derive(Debug, Default)]
-pub struct Links {
+pub(crate) struct Links {
     /// For each key, the items that mention it, and whether they do so privately.
     users: FxHashMap<Name, FxHashMap<Item, bool>>,
     levels: Levels,
@@ -50,6 +50,20 @@ pub struct Links {
 }
 
 impl Links {
+    pub(crate) fn new(levels: Levels) -> Self {
+        Links {
+            levels,
+            ..Links::default()
+        }
+    }
+
+    pub(crate) fn add(&mut self, item: Item, mentions: Vec<Mention>) {
+        for Mention { key, is_private } in mentions {
+            self.users.entry(key).or_default().insert(item, is_private);
+        }
+        self.suspects.get_mut().expect(NEVER_POISONED).insert(item);
+    }
+
     fn users(&self, name: &str) -> impl Iterator<Item = (Item, bool)> + use<'_> {
         let users = self.users.get(key(name)).into_iter().flatten();
         users.map(|(&item, &is_private)| (item, is_private))
@@ -132,21 +146,23 @@ pub(crate) struct Changes {
 
 impl Changes {
     pub(crate) fn apply(self, db: &mut dyn Db, file: File) {
+        let parsed = file.parsed(db);
         let mut renamed: Vec<&(Item, Decl)> = self.old_decls.iter().collect();
         renamed.retain(|(item, old)| {
             let new = item.decl(db);
             (old.namespace(), old.defined_names()) != (new.namespace(), new.defined_names())
         });
         if !renamed.is_empty() {
-            let mut scope = file.set_scope(db).to(Scope::default());
+            let mut scope = parsed.set_scope(db).to(Scope::default());
             for (item, old) in &renamed {
                 scope.remove(*item, old);
-                scope.insert(*item, item.decl(db));
+                let new = item.decl(db);
+                scope.insert(*item, new.namespace(), new.defined_names());
             }
-            file.set_scope(db).to(scope);
+            parsed.set_scope(db).to(scope);
         }
 
-        let mut links = file.set_links(db).to(Links::default());
+        let mut links = parsed.set_links(db).to(Links::default());
         for (item, old) in &self.old_mentions {
             links.relink(*item, old, item.mentions(db));
         }
@@ -175,7 +191,7 @@ impl Changes {
         let tracers = links.tracers(db, &affected);
         let suspects = links.suspects.get_mut().expect(NEVER_POISONED);
         suspects.extend(affected.into_iter().chain(tracers));
-        file.set_links(db).to(links);
+        parsed.set_links(db).to(links);
     }
 }
 
@@ -240,6 +256,15 @@ impl File {
             .expect(NEVER_POISONED)
             .insert(item, summary);
         users
+    }
+
+    /// Whether no check has got as far as the file's first function.
+    pub fn is_unchecked(self, db: &dyn Db) -> bool {
+        self.links(db)
+            .summaries
+            .lock()
+            .expect(NEVER_POISONED)
+            .is_empty()
     }
 
     /// Records that these items have no diagnostics.

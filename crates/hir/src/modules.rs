@@ -61,7 +61,7 @@ fn world(db: &dyn Db) -> World {
     World::try_get(db).unwrap_or_else(|| World::new(db, BTreeMap::new(), 0))
 }
 
-/// A module of the standard library, which is parsed when it is first asked for.
+/// A module of the standard library.
 pub fn library_file(db: &mut dyn Db, name: &str) -> Option<File> {
     if let Some(&loaded) = world(db).library(db).get(name) {
         return Some(loaded);
@@ -91,8 +91,15 @@ impl File {
 
     /// Sorted, without repeats.
     pub fn imported_modules(self, db: &dyn Db) -> Vec<Name> {
-        let imports = self.imports(db);
-        let mut names: Vec<Name> = imports.map(|(_, it)| it.module.name.clone()).collect();
+        if self.dialect(db) == Dialect::Classic {
+            return Vec::new();
+        }
+        let all = || {
+            self.imports(db)
+                .map(|(_, it)| it.module.name.clone())
+                .collect()
+        };
+        let mut names = self.skim_imports(db).unwrap_or_else(all);
         names.sort_unstable();
         names.dedup();
         names
@@ -119,7 +126,7 @@ impl File {
                     due.push(module);
                     let library = module.is_library(db).then(|| library_file(into, name));
                     library.flatten().unwrap_or_else(|| {
-                        let text = module.document(db).to_string();
+                        let text = module.text(db);
                         File::with_dialect(into, module.path(db), &text, Dialect::Full)
                     })
                 });

@@ -29,29 +29,29 @@ pub enum Definition {
 type Table = BTreeMap<Name, Vec<Item>>;
 
 #[derive(Debug, Default)]
-pub struct Scope {
+pub(crate) struct Scope {
     namespaces: [Table; 4],
     /// What statements with errors may have meant to define.
     doubtful: Table,
 }
 
 impl Scope {
-    fn table_for(&mut self, decl: &Decl) -> &mut Table {
-        match decl.namespace() {
+    fn table_for(&mut self, namespace: Option<Namespace>) -> &mut Table {
+        match namespace {
             Some(namespace) => &mut self.namespaces[namespace as usize],
             None => &mut self.doubtful,
         }
     }
 
-    pub(crate) fn insert(&mut self, item: Item, decl: &Decl) {
-        let table = self.table_for(decl);
-        for name in decl.defined_names() {
+    pub(crate) fn insert(&mut self, item: Item, namespace: Option<Namespace>, names: Vec<Name>) {
+        let table = self.table_for(namespace);
+        for name in names {
             table.entry(name).or_default().push(item);
         }
     }
 
     pub(crate) fn remove(&mut self, item: Item, decl: &Decl) {
-        let table = self.table_for(decl);
+        let table = self.table_for(decl.namespace());
         for name in &decl.defined_names() {
             if let Some(items) = table.get_mut(name) {
                 items.retain(|&other| other != item);

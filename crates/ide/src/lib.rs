@@ -49,6 +49,7 @@ pub use ladera_hir::{
     STACK_SIZE, Safety, Severity, TextRange, TextSize, library_file,
 };
 pub use ladera_syntax::{Chunk, Encoding, MAX_FILE_SIZE, Position, SyntaxError};
+pub use ladera_typeck::check_ahead;
 pub use outline::{Match, Outline, OutlineKind, outline};
 pub use references::{Importers, Reference, highlights, references};
 pub use rename::{prepare_rename, rename};

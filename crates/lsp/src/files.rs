@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use ladera_ide::{Db, Diagnostic, File};
+use ladera_ide::{Database, Diagnostic, File};
 use ladera_project::{Buffers, Faults, Modules, Projects};
 use rustc_hash::{FxHashMap, FxHashSet};
 use tower_lsp::lsp_types::Url;
@@ -38,13 +38,14 @@ pub(crate) struct Files {
 }
 
 /// All that is wrong in the file itself, before lint levels apply.
-fn diagnose(db: &dyn Db, file: File) -> Vec<Diagnostic> {
+fn diagnose(db: &Database, file: File) -> Vec<Diagnostic> {
+    ladera_ide::check_ahead(db, file);
     ladera_ide::diagnostics(db, file)
 }
 
 impl Files {
     /// What `lsp-cli check` reports.
-    pub(crate) fn diagnostics(&self, db: &dyn Db, file: File) -> Vec<Diagnostic> {
+    pub(crate) fn diagnostics(&self, db: &Database, file: File) -> Vec<Diagnostic> {
         let mut diagnostics = diagnose(db, file);
         if file.imported_files(db).next().is_some() {
             let (faults, projects) = &mut *lock(&self.faults);
@@ -81,7 +82,7 @@ impl Files {
     }
 
     /// The file's URI as the client spells it, and its version if it is open.
-    pub(crate) fn address(&self, db: &dyn Db, file: File) -> Option<(Url, Option<i32>)> {
+    pub(crate) fn address(&self, db: &Database, file: File) -> Option<(Url, Option<i32>)> {
         let Some(path) = self.modules.path(file) else {
             let path = self.library.install(file.path(db).as_ref()).ok()?;
             return Some((Url::from_file_path(path).ok()?, None));

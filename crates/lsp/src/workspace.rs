@@ -272,7 +272,7 @@ impl Workspace {
                 .map(|range| self.view(&document).text_range(range))
             {
                 Some(range) => file.edit(&mut self.db, range, &change.text),
-                None => file.set_text(&mut self.db, &change.text),
+                None => _ = file.set_text(&mut self.db, &change.text),
             }
         }
         if self.files.modules.is_outdated(&self.db, file) {

@@ -166,8 +166,7 @@ impl Modules {
             };
             match self.read(projects, path) {
                 Ok((text, config)) if resolved(path) == *path => {
-                    has_new_text |= file.document(db).difference(&text).is_some();
-                    file.set_text(db, &text);
+                    has_new_text |= file.set_text(db, &text);
                     self.modules.entry(file).or_default().config = config;
                     due.push(file);
                 }
@@ -276,7 +275,15 @@ impl Modules {
         );
         let mut is_own_name = false;
         for mut path in module_paths(&own, &config, name) {
+            // The folder has no links, so a plain name needs only one look at the disk.
+            let mut kind = None;
             if !self.by_path.contains_key(&path) {
+                kind = path.symlink_metadata().ok().map(|it| it.file_type());
+            }
+            if kind.is_some_and(|it| it.is_symlink())
+                || name.contains('.') && !self.by_path.contains_key(&path)
+            {
+                kind = path.metadata().ok().map(|it| it.file_type());
                 let real = resolved(&path);
                 linking.sought.extend((real != path).then_some(path));
                 path = real;
@@ -289,7 +296,7 @@ impl Modules {
                     return Link::Unreadable(IS_CLASSIC.into());
                 }
                 Some(file) => return Link::File(file),
-                None if self.buffers.contains_key(&path) || path.is_file() => {
+                None if self.buffers.contains_key(&path) || kind.is_some_and(|it| it.is_file()) => {
                     let shown = shown_path(importer.path(db).as_ref(), &own, &path);
                     let added = self.add(db, linking.projects, &path, &shown);
                     linking.due.extend(added.iter());
@@ -312,7 +319,7 @@ impl Modules {
     }
 
     fn read(&self, projects: &Projects, path: &Path) -> Result<(String, Arc<Config>), String> {
-        let config = (projects.config_for(path)).map_err(|error| error.to_string())?;
+        let config = (projects.config_for_resolved(path)).map_err(|error| error.to_string())?;
         if config.dialect(path) == Dialect::Classic {
             return Err(IS_CLASSIC.into());
         }

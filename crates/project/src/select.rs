@@ -56,6 +56,10 @@ impl Projects {
         self.folder_of(file).config.clone()
     }
 
+    pub(crate) fn config_for_resolved(&self, file: &Path) -> Result<Arc<Config>, ConfigError> {
+        self.folder(file.parent().unwrap_or(file)).config.clone()
+    }
+
     /// Whether a file's name, or `include`, says that it is loma, even if it is ignored or excluded.
     pub fn is_loma(&self, file: &Path) -> bool {
         self.folder_of(file).holds_loma(file)

@@ -162,6 +162,14 @@ impl Document {
         document
     }
 
+    /// Adds the chunks of `rest`, which must parse here as it did alone.
+    pub fn append(&mut self, rest: Document) {
+        let (offset, line) = self.start(self.chunks.len());
+        self.ends
+            .extend(rest.ends.iter().map(|end| (offset + end.0, line + end.1)));
+        self.chunks.extend(rest.chunks);
+    }
+
     pub fn chunks(&self) -> &[Arc<Chunk>] {
         &self.chunks
     }

@@ -2,9 +2,11 @@
 
 use std::hash::BuildHasher;
 
+use std::sync::Mutex;
+
 use ladera_hir::{
-    Code, Db, Decl, Definition, Diagnostic, Dialect, Extension, File, Ident, Item, Namespace, Stmt,
-    lookup,
+    Code, Database, Db, Decl, Definition, Diagnostic, Dialect, Extension, File, Ident, Item,
+    Namespace, Stmt, in_parallel, lookup,
 };
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
@@ -23,13 +25,7 @@ pub fn diagnostics(db: &dyn Db, file: File) -> Vec<Diagnostic> {
     for item in suspects(db, file) {
         let found = item_diagnostics(db, item);
         all.extend(found.iter().map(|diagnostic| item.locate(db, diagnostic)));
-        let reads = match item.decl(db) {
-            Decl::Function(_) if file.dialect(db) == Dialect::Classic => None,
-            Decl::Function(_) | Decl::Derivative(_) | Decl::Constant(_) => {
-                lints::output_reads(db, item).as_ref()
-            }
-            _ => None,
-        };
+        let reads = output_reads(db, item);
         for (reader, read) in reads.into_iter().flatten() {
             if !is_ignored(db, *reader, read) && warned.insert((*reader, read.range)) {
                 all.push(reader.locate(db, read));
@@ -44,6 +40,36 @@ pub fn diagnostics(db: &dyn Db, file: File) -> Vec<Diagnostic> {
     all.extend(recursive_calls(db, file).map(|(item, diagnostic)| item.locate(db, &diagnostic)));
     all.sort_by_key(|diagnostic| diagnostic.range.start());
     all
+}
+
+fn output_reads(db: &dyn Db, item: Item) -> Option<&Vec<(Item, Diagnostic)>> {
+    match item.decl(db) {
+        Decl::Function(_) if item.file(db).dialect(db) == Dialect::Classic => None,
+        Decl::Function(_) | Decl::Derivative(_) | Decl::Constant(_) => {
+            lints::output_reads(db, item).as_ref()
+        }
+        _ => None,
+    }
+}
+
+/// Does most of a long file's first check on all cores, so that [`diagnostics`] finds it done.
+pub fn check_ahead(db: &Database, file: File) {
+    /// A thread pays off for this many items.
+    const LEAST_PART: usize = 100;
+    let items = file.items(db);
+    // A cycle is best entered at one place.
+    if items.len() < 2 * LEAST_PART || !file.is_unchecked(db) || file.may_recurse(db) {
+        return;
+    }
+    let shared = Mutex::new(db.clone());
+    in_parallel(items.len() / LEAST_PART, |part, parts| {
+        let db = &shared.lock().ok()?.clone();
+        for &item in items.chunks(items.len().div_ceil(parts)).nth(part)? {
+            item_diagnostics(db, item);
+            output_reads(db, item);
+        }
+        Some(())
+    });
 }
 
 /// The items to ask again: those that an edit has reached, and the users of each function whose

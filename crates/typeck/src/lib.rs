@@ -35,7 +35,7 @@ mod size;
 mod ty;
 mod unify;
 
-pub use check::{diagnostics, item_diagnostics};
+pub use check::{check_ahead, diagnostics, item_diagnostics};
 pub use classes::{Field, constructor, find_method};
 pub use control::{Flow, Start, flow};
 pub use derivation::{Derivation, Form};

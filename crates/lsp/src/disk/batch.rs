@@ -32,13 +32,7 @@ impl Batch {
     }
 
     pub(super) fn text_at(&self, path: &Path) -> Option<String> {
-        Some(
-            self.files
-                .modules
-                .file_at(path)?
-                .document(&self.db)
-                .to_string(),
-        )
+        Some(self.files.modules.file_at(path)?.text(&self.db))
     }
 
     /// The file at `path`, which is `real` without links, with all that it imports.

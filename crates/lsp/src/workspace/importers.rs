@@ -143,10 +143,7 @@ impl Workspace {
         if open.is_empty() && closed.is_empty() {
             return;
         }
-        let (interface, text) = (
-            interface_hash(db, document.file),
-            document.file.document(db).to_string(),
-        );
+        let (interface, text) = (interface_hash(db, document.file), document.file.text(db));
         let is_as_checked = seen.is_none()
             && read_source(&real_path).as_ref() == Ok(&text)
             && self.files.is_selected(&Projects::default(), &real_path);

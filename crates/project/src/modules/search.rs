@@ -68,7 +68,9 @@ pub(super) fn shown_path(shown: &Path, importer: &Path, path: &Path) -> PathBuf 
     let shown_folder = shown.parent().unwrap_or(shown);
     let folder = importer.parent().unwrap_or(importer);
     match path.strip_prefix(folder) {
-        Ok(below) if resolved(shown_folder) == folder => shown_folder.join(below),
+        Ok(below) if shown_folder == folder || resolved(shown_folder) == folder => {
+            shown_folder.join(below)
+        }
         _ if shown.is_absolute() => path.into(),
         _ => relative(&resolved(".".as_ref()), path),
     }

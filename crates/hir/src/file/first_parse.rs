@@ -1,0 +1,236 @@
+//! Parsing a file when it is first looked into. Most of the modules that a file leads to never are.
+
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+
+use ladera_syntax::{Document, MAX_FILE_SIZE};
+
+use super::{Layout, Parsed};
+use crate::levels::Levels;
+use crate::links::Links;
+use crate::lower::{Lowered, lower_chunk};
+use crate::scope::Scope;
+use crate::threads::in_parallel;
+use crate::{Db, Decl, Dialect, File, Item, Name};
+
+/// A thread pays off for this many bytes.
+const LEAST_PART: usize = 32 << 10;
+
+#[derive(Debug)]
+pub struct Source {
+    /// Empty once it is parsed.
+    text: Mutex<String>,
+    parsed: OnceLock<Parsed>,
+}
+
+impl Source {
+    pub(super) fn new(text: &str) -> Self {
+        Source {
+            text: Mutex::new(text.into()),
+            parsed: OnceLock::new(),
+        }
+    }
+
+    fn text(&self) -> MutexGuard<'_, String> {
+        self.text.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl File {
+    pub(crate) fn parsed(self, db: &dyn Db) -> Parsed {
+        let source = self.source(db);
+        source.parsed.get().copied().unwrap_or_else(|| {
+            let mut text = source.text();
+            let parsed = *source.parsed.get_or_init(|| parse(db, self, &text));
+            *text = String::new();
+            parsed
+        })
+    }
+
+    pub(super) fn is_parsed(self, db: &dyn Db) -> bool {
+        self.source(db).parsed.get().is_some()
+    }
+
+    pub(super) fn with_unparsed<T>(self, db: &dyn Db, read: impl FnOnce(&str) -> T) -> Option<T> {
+        let text = self.source(db).text();
+        (!self.is_parsed(db)).then(|| read(&text))
+    }
+
+    /// The whole text, without parsing it.
+    pub fn text(self, db: &dyn Db) -> String {
+        let unparsed = self.with_unparsed(db, str::to_owned);
+        unparsed.unwrap_or_else(|| self.document(db).to_string())
+    }
+
+    /// False if no identifier in it can be `name`, or hold it. This parses nothing.
+    pub fn may_spell(self, db: &dyn Db, name: &str) -> bool {
+        let spells = |text: &str| {
+            text.contains(name) || !text.is_ascii() && crate::name(text).contains(name)
+        };
+        let chunks = || self.document(db).chunks().iter();
+        (self.with_unparsed(db, spells))
+            .unwrap_or_else(|| chunks().any(|chunk| spells(chunk.text())))
+    }
+
+    /// The imported modules, if they can be told from the start of a text that is not parsed yet.
+    pub(crate) fn skim_imports(self, db: &dyn Db) -> Option<Vec<Name>> {
+        let skim = |text: &str| {
+            if !text.contains("import") {
+                return Some(Vec::new());
+            }
+            // The first search is much the faster.
+            let mut end = next_definition(text, 0);
+            if text[end..].contains("import") {
+                end = next_definition(text, text.rfind("import")?);
+            }
+            let head = Some(Document::parse(&text[..end])).filter(is_sound)?;
+            let chunks = head
+                .chunks()
+                .iter()
+                .filter(|chunk| chunk.text().contains("import"));
+            let items = chunks.flat_map(|chunk| lower_chunk(chunk, Dialect::Full));
+            let imports = items.flat_map(|item| match item.decl {
+                Decl::Import(imports) => imports,
+                _ => Vec::new(),
+            });
+            Some(imports.map(|import| import.module.name).collect())
+        };
+        self.with_unparsed(db, skim)?
+    }
+}
+
+/// The start of the first line after `from` that opens a definition, or the end. If what comes before
+/// [`is_sound`], the two sides parse apart as they do together.
+fn next_definition(text: &str, from: usize) -> usize {
+    let mut start = text[..text.floor_char_boundary(from)]
+        .rfind('\n')
+        .map_or(0, |at| at + 1);
+    let mut may_follow = false;
+    for line in text[start..].split_inclusive('\n') {
+        if may_follow
+            && ["def ", "class ", "@"]
+                .iter()
+                .any(|it| line.starts_with(it))
+        {
+            break;
+        }
+        may_follow = !line.starts_with('@') && !line.trim_end().ends_with('\\');
+        start += line.len();
+    }
+    start
+}
+
+fn is_sound(document: &Document) -> bool {
+    document
+        .chunks()
+        .iter()
+        .all(|chunk| chunk.errors().is_empty())
+}
+
+/// The document, and each chunk's items.
+fn lower(text: &str, dialect: Dialect) -> (Document, Vec<Vec<Lowered>>) {
+    let document = Document::parse(text);
+    let items = document
+        .chunks()
+        .iter()
+        .map(|it| lower_chunk(it, dialect))
+        .collect();
+    (document, items)
+}
+
+fn lower_in_parts(
+    text: &str,
+    dialect: Dialect,
+    most_parts: usize,
+) -> (Document, Vec<Vec<Lowered>>) {
+    let starts = |part: usize, parts: usize| match part {
+        0 => 0,
+        _ => next_definition(text, text.len() * part / parts),
+    };
+    let parts = in_parallel(most_parts, |part, parts| {
+        let range = starts(part, parts)..starts(part + 1, parts);
+        (
+            range.end,
+            lower(text.get(range).unwrap_or_default(), dialect),
+        )
+    });
+    let (mut document, mut items) = (Document::default(), Vec::new());
+    let mut append = |(part, lowered)| {
+        document.append(part);
+        items.extend(lowered);
+    };
+    let mut start = 0;
+    for part in parts {
+        match part {
+            Some((end, part)) if end >= start && (end == text.len() || is_sound(&part.0)) => {
+                append(part);
+                start = end;
+            }
+            _ => break,
+        }
+    }
+    append(lower(&text[start..], dialect));
+    (document, items)
+}
+
+/// It reads no item back, since the query that happens to run it would then depend on them all.
+fn parse(db: &dyn Db, file: File, text: &str) -> Parsed {
+    let (document, lowered) = match text.len() / LEAST_PART {
+        parts @ 2.. if text.len() <= MAX_FILE_SIZE => lower_in_parts(text, file.dialect(db), parts),
+        _ => lower(text, file.dialect(db)),
+    };
+    let calls = (lowered.iter().flatten()).map(|item| (item.decl.name(), &item.called_names[..]));
+    let mut links = Links::new(Levels::of(calls));
+    let (mut layout, mut scope) = (Layout::default(), Scope::default());
+    for (chunk, lowered) in (0..).zip(lowered) {
+        for new in lowered {
+            let slot = layout.items.len() as u32;
+            let (namespace, names) = (new.decl.namespace(), new.decl.defined_names());
+            let mentions = new.mentions.clone();
+            let item = Item::of(db, file, slot, new);
+            scope.insert(item, namespace, names);
+            links.add(item, mentions);
+            layout.items.push(item);
+            layout.chunks.push(chunk);
+            layout.slots.push(slot);
+            layout.positions.push(slot);
+        }
+    }
+    Parsed::new(db, document, layout, scope, links)
+}
+
+#[test]
+fn shortcuts_find_what_a_whole_parse_does() {
+    const LINES: [&str; 16] = [
+        "import a\n",
+        "from b import (c,\n",
+        "from d import e; import f\r\n",
+        "def g():\n    return 1\n",
+        "def h():\n",
+        "class C:\n    x: int\n",
+        "    import i\n",
+        "@simd\n",
+        "# import é\n",
+        "\"\"\"\n",
+        "\n",
+        "\n",
+        ")\n",
+        "x = 1 \\\n",
+        "return x\n",
+        "if x:\n    pass\n",
+    ];
+    let mut random = fastrand::Rng::with_seed(0);
+    for _ in 0..3000 {
+        let text: String = (0..random.usize(..8))
+            .filter_map(|_| random.choice(LINES))
+            .collect();
+        let mut db = crate::Database::new();
+        let file = File::new(&mut db, "a.loma", &text);
+        let skimmed = file.imported_modules(&db);
+        assert_eq!(
+            &lower_in_parts(&text, Dialect::Full, 3).0,
+            file.document(&db),
+            "{text}"
+        );
+        assert_eq!(skimmed, file.imported_modules(&db), "{text}");
+    }
+}
