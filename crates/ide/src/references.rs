@@ -106,6 +106,23 @@ fn spellings(db: &dyn Db, files: &[File], symbol: Symbol, name: &str) -> Vec<Nam
     names
 }
 
+/// Those of `files` that may name `symbol`, and its [`spellings`] there. The others need no parsing.
+fn spellers(db: &dyn Db, files: &[File], symbol: Symbol, name: &str) -> (Vec<File>, Vec<Name>) {
+    let mut names = spellings(db, &[], symbol, name);
+    loop {
+        let may_spell = |file: &File| {
+            let mut bare = names.iter().map(|name| name.trim_start_matches("_d"));
+            matches!(symbol, Symbol::Module(_)) || bare.any(|name| file.may_spell(db, name))
+        };
+        let spellers = Vec::from_iter(files.iter().copied().filter(may_spell));
+        let all = spellings(db, &spellers, symbol, name);
+        if all == names {
+            return (spellers, names);
+        }
+        names = all;
+    }
+}
+
 /// In source order, the items of `file` that may use `symbol` by one of `names`.
 pub(crate) fn search_scope(db: &dyn Db, file: File, symbol: Symbol, names: &[Name]) -> Vec<Item> {
     let is_full = file.dialect(db) == Dialect::Full;
@@ -178,7 +195,7 @@ pub(crate) fn for_each_use(
     name: &str,
     mut visit: impl FnMut(&Words, usize),
 ) {
-    let names = spellings(db, files, symbol, name);
+    let (files, names) = spellers(db, files, symbol, name);
     let is_spelled = |text: &str| {
         !text.is_ascii()
             || names

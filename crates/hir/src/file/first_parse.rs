@@ -61,14 +61,12 @@ impl File {
         unparsed.unwrap_or_else(|| self.document(db).to_string())
     }
 
-    /// False if no identifier in it can be `name`, or hold it. This parses nothing.
+    /// False if the file is not parsed yet, and no identifier in it can hold `name`.
     pub fn may_spell(self, db: &dyn Db, name: &str) -> bool {
         let spells = |text: &str| {
             text.contains(name) || !text.is_ascii() && crate::name(text).contains(name)
         };
-        let chunks = || self.document(db).chunks().iter();
-        (self.with_unparsed(db, spells))
-            .unwrap_or_else(|| chunks().any(|chunk| spells(chunk.text())))
+        self.with_unparsed(db, spells).unwrap_or(true)
     }
 
     /// The imported modules, if they can be told from the start of a text that is not parsed yet.
