@@ -17,7 +17,7 @@ from client import Session
 from work import TYPO, Typist, reports
 
 REPOSITORY = Path(__file__).resolve().parents[2]
-PEERS = ["ty==1.5.0", "pyrefly==1.5.3"]
+PEERS = ["ty==1.6.0", "pyrefly==1.5.3"]
 REPEATS = 9
 STARTS = 3
 KEYSTROKES = 200

@@ -99,7 +99,7 @@ fn edit_at_random(path: &str, program: &str, pieces: &str, seeds: u64) {
             };
             text.replace_range(start..end, &piece);
             match random.u8(..5) {
-                0 => file.set_text(&mut db, &text),
+                0 => _ = file.set_text(&mut db, &text),
                 _ => file.edit(&mut db, TextRange::new(size(start), size(end)), &piece),
             }
             if random.u8(..4) == 0 {
