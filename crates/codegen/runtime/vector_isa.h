@@ -33,7 +33,10 @@ typedef int32_t lm_vmemory __attribute__((vector_size(4 * LM_W), aligned(1), may
 LM_INLINE unsigned lm_bits(lm_vbool m) {
 #if LM_W == 16
     enum { lm_less = 1 };
-    return __builtin_ia32_cmpd512_mask(m, (lm_vi32){0}, lm_less, 0xffff);
+    unsigned short bits = __builtin_ia32_cmpd512_mask(m, (lm_vi32){0}, lm_less, 0xffff);
+    /* Otherwise GCC 12 merges the comparison with the widening, and can leave junk in the upper bits. */
+    __asm__("" : "+k"(bits));
+    return bits;
 #elif LM_W == 8
     return (unsigned)__builtin_ia32_movmskps256((lm_vf32)m);
 #elif defined(__SSE2__)
