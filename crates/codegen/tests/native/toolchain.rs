@@ -1,3 +1,4 @@
+use std::assert_matches;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
@@ -117,18 +118,18 @@ fn each_failure_names_its_cause() {
         ..system(folder.path())
     };
     let error = fails(missing, SOURCE, &VECTORISED, "no-such-cc");
-    assert!(matches!(error, BuildError::NoCompiler { .. }));
+    assert_matches!(error, BuildError::NoCompiler { .. });
 
     let broken = wrapped(folder.path(), "echo no linker >&2; exit 1");
     let error = fails(broken, SOURCE, &VECTORISED, "no linker");
-    assert!(matches!(error, BuildError::BrokenCompiler { .. }));
+    assert_matches!(error, BuildError::BrokenCompiler { .. });
 
     let abacus = BuildOptions {
         cpu: Some("abacus".to_owned()),
         ..VECTORISED
     };
     let error = fails(system(folder.path()), SOURCE, &abacus, "`abacus`");
-    assert!(matches!(error, BuildError::UnknownCpu { .. }));
+    assert_matches!(error, BuildError::UnknownCpu { .. });
 
     let error = fails(
         system(folder.path()),
@@ -136,7 +137,7 @@ fn each_failure_names_its_cause() {
         &VECTORISED,
         "no good",
     );
-    assert!(matches!(error, BuildError::Failed { .. }));
+    assert_matches!(error, BuildError::Failed { .. });
 
     let error = fails(
         system(&folder.path().join("my cc")),
@@ -144,7 +145,7 @@ fn each_failure_names_its_cause() {
         &PORTABLE,
         "LADERA_CACHE_DIR",
     );
-    assert!(matches!(error, BuildError::Cache { .. }));
+    assert_matches!(error, BuildError::Cache { .. });
 }
 
 #[test]

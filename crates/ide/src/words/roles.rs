@@ -181,10 +181,7 @@ impl Words<'_> {
         let word = self.list[index];
         if word.kind == Str
             && self.wrt_before(index).is_some()
-            && let Some(text) = word
-                .text
-                .strip_prefix(['"', '\''])
-                .and_then(|it| it.strip_suffix(['"', '\'']))
+            && let Some(text) = word.text.strip_circumfix(['"', '\''], ['"', '\''])
             && SyntaxKind::of_word(text) == Some(Ident)
         {
             let range = TextRange::at(word.range.start() + TextSize::new(1), TextSize::of(text));

@@ -57,10 +57,7 @@ fn tokens(text: &str) -> Vec<&str> {
 }
 
 fn unquoted(token: &str) -> Option<String> {
-    let (mut chars, mut text) = (
-        token.strip_prefix('"')?.strip_suffix('"')?.chars(),
-        String::new(),
-    );
+    let (mut chars, mut text) = (token.strip_circumfix('"', '"')?.chars(), String::new());
     while let Some(c) = chars.next() {
         text.push(match c {
             '\\' => match chars.next()? {

@@ -184,13 +184,8 @@ impl Context<'_> {
                 let bounds = self.item.text(self.db, written).trim_start();
                 self.report(
                     error.help(
-                        ladera_hir::Help::new("leave out `range`").replace(
-                            whole,
-                            bounds
-                                .strip_prefix('(')
-                                .and_then(|it| it.strip_suffix(')'))
-                                .unwrap_or(bounds),
-                        ),
+                        ladera_hir::Help::new("leave out `range`")
+                            .replace(whole, bounds.strip_circumfix('(', ')').unwrap_or(bounds)),
                     ),
                 );
                 return iteration;

@@ -437,10 +437,7 @@ impl Context<'_> {
         ));
         let brackets = TextRange::new(range.end(), self.body.expr_range(call).end());
         let written = self.item.text(self.db, brackets).trim_start();
-        match written
-            .strip_prefix('(')
-            .and_then(|rest| rest.strip_suffix(')'))
-        {
+        match written.strip_circumfix('(', ')') {
             Some(index) if args.len() == 1 => help.replace(brackets, format!("[{index}]")),
             _ => help,
         }
