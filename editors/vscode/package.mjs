@@ -22,6 +22,7 @@ await build({
   outfile: join(here, "out/extension.js"),
   bundle: true,
   platform: "node",
+  // The extension runs on the Node.js inside VS Code, which is 20 in the oldest one that it supports.
   target: "node20",
   external: ["vscode"],
 });
