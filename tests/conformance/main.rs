@@ -1,6 +1,7 @@
 //! Runs each case of this folder as a test. README.md describes the format.
 
 mod converted;
+mod random_classic;
 
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
@@ -13,7 +14,7 @@ const TARGETS: [&str; 3] = ["interp", "c", "simd"];
 
 fn main() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/conformance");
-    let mut trials = Vec::new();
+    let mut trials = Vec::from_iter((0..20).map(converted::random_trial));
     for group in entries(&root).into_iter().filter(|path| path.is_dir()) {
         for case in entries(&group) {
             let name = case.strip_prefix(&root).unwrap().display().to_string();
@@ -169,6 +170,7 @@ fn agrees(expected: &Value, found: &Value) -> bool {
         (Value::Array(expected), Value::Array(found)) => {
             expected.len() == found.len() && expected.iter().zip(found).all(|(e, f)| agrees(e, f))
         }
+        (Value::Bool(_), _) => expected == found,
         _ => expected
             .as_f64()
             .zip(found.as_f64())

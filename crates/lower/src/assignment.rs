@@ -49,13 +49,21 @@ impl Frame<'_, '_> {
                 operand,
                 (Time::start(range), Time::end(self.body.expr_range(target))),
             );
-            let place = self.value(target);
+            let place = self.place(target);
             self.point_at(range);
             return self.store(&place, operand);
         }
         let (val, period) = (self.force(operand), (Time::end(range), Time::after(range)));
         self.point_at(range);
         self.bind_all(target, &val, period);
+    }
+
+    /// As a value, a variable that names a literal would be a number of the precision of its use.
+    fn place(&mut self, target: ExprId) -> Val {
+        match self.body[target] {
+            Expr::Local(local) => self.local(local),
+            _ => self.value(target),
+        }
     }
 
     fn holds_function(&self, expr: ExprId) -> bool {
@@ -101,7 +109,7 @@ impl Frame<'_, '_> {
             }
             _ if self.holds_function(target) => self.replace(target, val, now),
             _ => {
-                let place = self.value(target);
+                let place = self.place(target);
                 self.store(&place, Operand::Ready(val.clone()));
             }
         }

@@ -112,7 +112,7 @@ impl Emitter<'_> {
         }
         let source = self.as_array(source);
         for (place, part) in target.pairs(&source) {
-            place.view().inspect(|view| self.assign_leaf(view, part));
+            self.assign_leaf(place.view().expect("a target is in memory"), part);
         }
     }
 
