@@ -18,7 +18,7 @@ def parallel(count: int) -> range: ...
 def grad(function: Callable[..., Any]) -> Callable[..., Any]: ...
 """
 
-VECTORS = '''\
+VECTORS = """\
 
 class Vec3:
     x: float
@@ -37,7 +37,7 @@ def distance(a: Vec3, b: Vec3) -> float:
 def either[T](is_first: bool, first: T, second: T) -> T:
     return first if is_first else second
 
-'''
+"""
 
 SECTION = '''\
 DEPTH_{n} = 0.{n}5

@@ -183,7 +183,10 @@ def scaling(tool: Tool, large: Project, huge: Project) -> None:
         [name, f"{small[name]:.3f} ms", f"{big[name]:.3f} ms", f"{big[name] / small[name]:.1f}"]
         for name in small
     ]
-    print_table([f"an edit to a {large.document.suffix} file", "10,000 lines", "100,000 lines", "ratio"], rows)
+    print_table(
+        [f"an edit to a {large.document.suffix} file", "10,000 lines", "100,000 lines", "ratio"],
+        rows,
+    )
 
 
 def memory(tool: Tool, project: Project) -> None:

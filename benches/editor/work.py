@@ -85,7 +85,11 @@ class Typist:
         self.session.ask("completion", at, offers(name))
 
     def references(self) -> None:
-        lines = [self.potential, self.line("(bodies[i], bodies[j]"), self.line("phase * potential_")]
+        lines = [
+            self.potential,
+            self.line("(bodies[i], bodies[j]"),
+            self.line("phase * potential_"),
+        ]
         at = self.session.position(lines[1], "potent")
         self.edit_body()
         self.session.ask(
