@@ -175,8 +175,15 @@ impl LanguageServer for Handlers {
     }
 
     async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
-        self.at(params.text_document_position, reading::completion)
-            .await
+        // An editor asks at a word's first letter and not again, so typing on must not fail this.
+        let mut is_overtaken = false;
+        loop {
+            let answer = move |view: &View, at| reading::completion(view, at, is_overtaken);
+            match self.at(params.text_document_position.clone(), answer).await {
+                Err(error) if error.code == ErrorCode::ContentModified => is_overtaken = true,
+                answer => return answer,
+            }
+        }
     }
 
     async fn signature_help(&self, params: SignatureHelpParams) -> Result<Option<SignatureHelp>> {

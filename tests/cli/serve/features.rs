@@ -246,3 +246,25 @@ fn a_cancelled_request_is_answered_once() {
     assert_eq!(editor.hover(URI, 0, 6), "class P:\n    x : float");
     editor.exit();
 }
+
+#[test]
+fn typing_on_does_not_lose_a_completion() {
+    let (mut editor, _) = Editor::start(json!({}));
+    let text = |typed| format!("def f(radius: float):\n    return {typed}");
+    editor.open(URI, "loma", &text(""));
+    let mut params = at(1, 12);
+    params["textDocument"] = json!({"uri": URI});
+    let question =
+        json!({"jsonrpc": "2.0", "id": 1, "method": "textDocument/completion", "params": params});
+    for round in 1..=50 {
+        editor.change(2 * round, json!([{"text": text("r")}]));
+        editor.send(&question.to_string());
+        editor.change(2 * round + 1, json!([{"text": text("ra")}]));
+        let answer = editor.answer();
+        let items = answer["result"]["items"].as_array();
+        let radius = items.and_then(|items| items.iter().find(|it| it["label"] == "radius"));
+        let radius = radius.unwrap_or_else(|| panic!("{answer}"));
+        assert_eq!(radius["textEdit"]["range"], range(1, 11, 12));
+    }
+    editor.exit();
+}

@@ -66,12 +66,19 @@ pub(crate) fn hover(view: &View, at: Position) -> Option<Hover> {
     })
 }
 
-pub(crate) fn completion(view: &View, at: Position) -> Option<CompletionResponse> {
+/// `is_overtaken` says that the text has been edited since the question was asked.
+pub(crate) fn completion(
+    view: &View,
+    at: Position,
+    is_overtaken: bool,
+) -> Option<CompletionResponse> {
     let (client, offset) = (view.client, view.offset(at));
     let mut found = ladera_ide::completions(&view.db, view.file, offset, view)?;
     (found.items).retain(|item| client.snippets || item.kind != CompletionKind::Snippet);
-    let replace = view.range(found.range);
-    let insert = Range::new(replace.start, view.position(offset));
+    let word = view.range(found.range);
+    let insert = Range::new(word.start, view.position(offset));
+    // The editor itself adds the letters typed since.
+    let replace = if is_overtaken { insert } else { word };
     let digits = found.items.len().to_string().len();
     let items = found.items.into_iter().enumerate().map(|(rank, item)| {
         let snippet = item.snippet.filter(|_| client.snippets);
