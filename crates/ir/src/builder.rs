@@ -64,6 +64,21 @@ impl Builder {
         }
     }
 
+    /// Goes back to the outermost block, before the open ones. Gives those, for [`Self::resume`].
+    pub fn suspend(&mut self) -> Vec<Vec<Inst>> {
+        let mut open = std::mem::take(&mut self.outer);
+        open.push(std::mem::take(&mut self.insts));
+        self.insts = open.remove(0);
+        open
+    }
+
+    pub fn resume(&mut self, open: Vec<Vec<Inst>>) {
+        for insts in open {
+            self.open();
+            self.insts = insts;
+        }
+    }
+
     pub fn finish(self, name: String, params: Vec<Var>, yields: Vec<Value>) -> Function {
         let body = Block {
             params,

@@ -14,7 +14,7 @@ use crate::survey::Time;
 use crate::tree::Tree;
 use crate::value::{Part, Val};
 
-impl<'db> Frame<'_, 'db> {
+impl Frame<'_, '_> {
     fn type_args(&mut self, types: &[Ty], expr: Option<ExprId>) -> Vec<TypeArg> {
         let scope = match expr {
             Some(expr) if !types.is_empty() => &self.scope_for(types, self.body.expr_range(expr)),
@@ -41,29 +41,14 @@ impl<'db> Frame<'_, 'db> {
         self.point_at(self.body.expr_range(expr));
         let closure = match callee {
             Callee::Function(constant) if !is_function(db, constant) => {
-                if let Some(table) = self.tables.get(&(constant, types)) {
-                    return table.clone();
-                }
                 let args = self.type_args(types, None);
                 let getter = self.out.plain(callee).instantiated(&args);
-                return self.out.call(&getter, Vec::new(), None);
+                return self.out.constant(&getter);
             }
             Callee::Function(item) => self.out.function_value(item),
             _ => self.out.plain(callee),
         };
         self.instantiated(expr, closure.into())
-    }
-
-    pub(crate) fn make_table(&mut self, expr: ExprId) {
-        if let Some(callee @ Callee::Function(constant)) = self.types.callee(expr) {
-            let table = self.global(expr, callee);
-            table
-                .views()
-                .iter()
-                .for_each(|view| _ = self.out.fresh.remove(&view.root));
-            self.tables
-                .insert((constant, self.types.type_args(expr)), table);
-        }
     }
 
     /// The scope as a closure keeps it.

@@ -153,11 +153,12 @@ impl Emitter<'_> {
         target.into()
     }
 
-    /// Whether writing `target` may change `source`. Large arrays from the caller alias as they do in C.
+    /// Whether writing `target` may change `source`. Large arrays from the host alias as they do in C.
     pub(crate) fn clobbers(&self, target: &View, source: &View) -> bool {
         const MOST_CELLS: u64 = 64;
         let is_small = source.cells().is_some_and(|cells| cells <= MOST_CELLS);
-        target.root == source.root || is_small && self.may_overlap(target, source)
+        target.root == source.root
+            || (is_small || self.has_aliases) && self.may_overlap(target, source)
     }
 }
 

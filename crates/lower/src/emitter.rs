@@ -18,6 +18,7 @@ use crate::rebinding::Rebinding;
 use crate::regions::Region;
 use crate::rules::ForwardRule;
 use crate::survey::Survey;
+use crate::tables::Tables;
 
 pub(crate) struct Emitter<'db> {
     pub(crate) db: &'db dyn Db,
@@ -29,7 +30,7 @@ pub(crate) struct Emitter<'db> {
     pub(crate) instances: FxHashMap<Key, Instance>,
     pub(crate) plain_structs: FxHashMap<Struct, Form>,
     pub(crate) host_classes: FxHashMap<Struct, Arc<StructType>>,
-    pub(crate) surveys: FxHashMap<Item, Rc<Survey>>,
+    surveys: FxHashMap<Item, Rc<Survey>>,
     pub(crate) rules: CustomRules,
     pub(crate) forward_rules: Vec<ForwardRule>,
     /// How many derivatives will be taken of the code in hand. Counted only if there are rules.
@@ -50,6 +51,9 @@ pub(crate) struct Routine {
     pub(crate) naturals: FxHashSet<Value>,
     /// Whether no parameter that is written overlaps one that is read.
     pub(crate) are_params_apart: bool,
+    /// Whether a caller in the program may have passed one array twice, to be written.
+    pub(crate) has_aliases: bool,
+    pub(crate) tables: Tables,
     pub(crate) unique: Vec<Var>,
     pub(crate) dense: Vec<Var>,
     pub(crate) rebinding: Rebinding,
@@ -101,6 +105,11 @@ impl<'db> Emitter<'db> {
             usage: Usage::default(),
             blamed: None,
         }
+    }
+
+    pub(crate) fn survey(&mut self, item: Item) -> Rc<Survey> {
+        let survey = || Survey::of(self.db, item, self.is_classic).into();
+        self.surveys.entry(item).or_insert_with(survey).clone()
     }
 
     /// Writes a function apart from the one in hand. `body` gives its parameters and its results.

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::emitter::Regions;
 use crate::frame::Frame;
-use crate::survey::Time;
+use crate::survey::{Time, last_read};
 use crate::tree::Tree;
 use crate::value::Val;
 
@@ -109,6 +109,8 @@ impl Frame<'_, '_> {
         let Some(&last) = block.last() else { return };
         let outer = (self.block_end, self.late_starts, self.scope.sizes.len());
         self.block_end = Time::after(self.body.stmt_range(last));
+        let statements = block.iter().map(|&stmt| last_read(self.body, stmt));
+        let outer_statements = std::mem::replace(&mut self.statements, statements.collect());
         let (locals, mut earlier) = (self.flow.locals_of(block), Earlier::default());
         let is_straight = self.levels.is_empty() || block.len() <= 4 * MOST_NESTED_TESTS;
         for &(local, start) in locals {
@@ -132,6 +134,7 @@ impl Frame<'_, '_> {
             .for_each(|(local, _)| _ = self.locals.remove(local));
         (self.block_end, self.late_starts) = (outer.0, outer.1);
         self.scope.sizes.truncate(outer.2);
+        self.statements = outer_statements;
     }
 
     /// Whether a variable can be its value itself, so that a constant or an index stays recognisable.

@@ -29,11 +29,11 @@ pub(crate) struct Frame<'a, 'db> {
     pub(crate) locals: FxHashMap<LocalId, Val>,
     /// The variables through which each root can be written.
     owners: FxHashMap<Value, Vec<LocalId>>,
-    /// The module constants that hold arrays, which are made once for each call.
-    pub(crate) tables: FxHashMap<(Item, &'db [Ty]), Val>,
     /// The function, if it can return early, and then the open loops.
     pub(crate) levels: Vec<Level>,
-    /// When the innermost block ends.
+    /// The ranges of the statements of the innermost block, and when each last reads a variable.
+    pub(crate) statements: Vec<(TextRange, Time)>,
+    /// When that block ends.
     pub(crate) block_end: Time,
     /// How many variables of that block have got memory later than its start.
     pub(crate) late_starts: usize,
@@ -53,13 +53,9 @@ impl Regions for Frame<'_, '_> {
 
 impl<'a, 'db> Frame<'a, 'db> {
     pub(crate) fn new(out: &'a mut Emitter<'db>, item: Item, scope: Scope) -> Self {
-        let (db, is_classic) = (out.db, out.is_classic);
-        let survey = out
-            .surveys
-            .entry(item)
-            .or_insert_with(|| Survey::of(db, item, is_classic).into());
+        let db = out.db;
         Frame {
-            survey: survey.clone(),
+            survey: out.survey(item),
             out,
             item,
             body: item.body(db),
@@ -68,8 +64,8 @@ impl<'a, 'db> Frame<'a, 'db> {
             scope,
             locals: FxHashMap::default(),
             owners: FxHashMap::default(),
-            tables: FxHashMap::default(),
             levels: Vec::new(),
+            statements: Vec::new(),
             block_end: Time::default(),
             late_starts: 0,
             result_form: Tree::nothing(),
@@ -100,7 +96,6 @@ impl<'a, 'db> Frame<'a, 'db> {
         }
         self.result_form = self.form(&signature.result);
         self.room = room.map(|room| self.renamed(room, &signature.result));
-        self.make_tables(block);
         self.function_block(block)
     }
 
@@ -133,21 +128,6 @@ impl<'a, 'db> Frame<'a, 'db> {
             val = self.out.with_cells(&copy);
         }
         self.own(local, val);
-    }
-
-    fn make_tables(&mut self, block: &[StmtId]) {
-        let ranges = [block.first(), block.last()].into_iter().flatten();
-        let Some(range) = ranges
-            .map(|&stmt| self.body.stmt_range(stmt))
-            .reduce(TextRange::cover)
-        else {
-            return;
-        };
-        for &expr in &self.survey.clone().tables {
-            if range.contains_range(self.body.expr_range(expr)) {
-                self.make_table(expr);
-            }
-        }
     }
 
     pub(crate) fn point_at(&mut self, range: TextRange) {
@@ -217,7 +197,7 @@ impl<'a, 'db> Frame<'a, 'db> {
 
     /// `val`, as a variable or a part of one holds it from `now` on.
     pub(crate) fn held(&mut self, local: LocalId, val: &Val, now: Time) -> Val {
-        let kept = self.keep(val, (now, self.block_end));
+        let kept = self.keep(val, (now, self.last_use(local)));
         if !self.survey.is_changed(local) {
             return kept;
         }
@@ -237,12 +217,23 @@ impl<'a, 'db> Frame<'a, 'db> {
         self.out.with_cells(&own)
     }
 
+    fn last_use(&self, local: LocalId) -> Time {
+        let Some(mention) = self.survey.last_mention(local) else {
+            return self.block_end;
+        };
+        let statements = &self.statements;
+        let position = statements.partition_point(|(range, _)| range.end() < mention);
+        let found = statements.get(position);
+        found.map_or(self.block_end, |&(_, time)| time.min(self.block_end))
+    }
+
     /// `val` as it is now, for use until the period ends. Only an array that may change by then is copied.
     pub(crate) fn keep(&mut self, val: &Val, period: Period) -> Val {
         let (survey, owners) = (&self.survey, &self.owners);
         self.out.detach(val, &|out, view| {
             let mut owners = owners.get(&view.root).into_iter().flatten();
-            let is_shared = view.cells().is_some() && !out.private.contains(&view.root);
+            let is_shared =
+                (out.has_aliases || view.cells().is_some()) && !out.private.contains(&view.root);
             owners.any(|&owner| survey.writes(owner, period))
                 || is_shared && survey.writes_a_param(period)
         })

@@ -12,8 +12,10 @@ use crate::form::Form;
 use crate::frame::Frame;
 use crate::packing::{Packer, Params};
 use crate::passing::{Call, is_own_copy};
+use crate::tables::Tables;
 use crate::tree::Tree;
 use crate::value::{Part, Val};
+use crate::views::View;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Task {
@@ -31,13 +33,23 @@ pub(crate) struct Key {
     pub(crate) params: Params,
     pub(crate) inputs: Val,
     pub(crate) room: Val,
-    are_params_apart: bool,
+    overlap: Overlap,
     order: u32,
 }
 
-#[derive(Clone, Copy)]
+/// Whether a parameter that is written overlaps another.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Overlap {
+    Never,
+    OnlyFromHost,
+    Possibly,
+}
+
+#[derive(Clone)]
 pub(crate) struct Instance {
     pub(crate) function: FuncId,
+    /// The constants that it takes after its other parameters.
+    tables: Rc<[Rc<Closure>]>,
     pub(crate) traits: Traits,
 }
 
@@ -93,7 +105,14 @@ impl Emitter<'_> {
                     .all(|written| !self.may_overlap(read, written))
             })
         };
-        let packed = self.instance(Task::Call, &call.to_val(), room, are_params_apart);
+        let overlap = if self.passes_an_alias(call) {
+            Overlap::Possibly
+        } else if are_params_apart {
+            Overlap::Never
+        } else {
+            Overlap::OnlyFromHost
+        };
+        let packed = self.instance(Task::Call, &call.to_val(), room, overlap);
         if packed.instance.traits.updates_params {
             written
                 .into_iter()
@@ -101,6 +120,21 @@ impl Emitter<'_> {
         }
         let results = self.emit_call(&packed);
         room.with_scalars(&mut results.into_iter())
+    }
+
+    fn passes_an_alias(&self, call: &Call) -> bool {
+        let written = call.views(|param| param.direction != Direction::In);
+        let read = call.views(|param| param.direction == Direction::In);
+        let is_alias = |target: &View, other: &View| {
+            other.rank() + target.rank() > 0
+                && (target.root == other.root
+                    || self.has_aliases && self.may_overlap(target, other))
+        };
+        !self.is_classic
+            && written.iter().enumerate().any(|(position, target)| {
+                let mut others = written[..position].iter().chain(&read);
+                others.any(|other| is_alias(target, other))
+            })
     }
 
     pub(crate) fn emit_call(&mut self, Packed { instance, args, .. }: &Packed) -> Vec<Value> {
@@ -127,26 +161,27 @@ impl Emitter<'_> {
         task: Task,
         inputs: &Val,
         room: &Val,
-        are_params_apart: bool,
+        overlap: Overlap,
     ) -> Packed {
         let order = self.order;
         let mut packer = Packer::new(self);
         let (inputs, room) = (packer.val(inputs), packer.room(room));
-        let (params, args) = (packer.params, packer.args);
+        let (params, mut args) = (packer.params, packer.args);
         let key = Key {
             task,
             params,
             inputs,
             room,
-            are_params_apart,
+            overlap,
             order,
         };
         let instance = self
             .instances
             .get(&key)
-            .copied()
+            .cloned()
             .unwrap_or_else(|| self.apart(|this| this.generate(&key)));
         self.traits.lacks_forward = self.traits.lacks_forward.or(instance.traits.lacks_forward);
+        args.extend(self.lend_tables(&instance.tables));
         Packed {
             instance,
             args,
@@ -161,7 +196,11 @@ impl Emitter<'_> {
             .item()
             .inspect(|&item| self.count_instance(item));
         let mut routine = key.params.routine();
-        routine.are_params_apart = key.are_params_apart;
+        routine.are_params_apart = key.overlap == Overlap::Never;
+        routine.has_aliases = key.overlap == Overlap::Possibly;
+        // Rules have the parameters of their function.
+        routine.tables.may_borrow = key.task != Task::Ruled;
+        let mut tables = Tables::default();
         let mut private = key.room.views();
         for (param, arg) in call.params().filter(|_| key.task == Task::Call) {
             private.extend(
@@ -186,16 +225,18 @@ impl Emitter<'_> {
                     Task::Ruled => this.ruled_core(&call, &key.room),
                 };
                 let yields = this.deliver(&key.room, &result).scalars();
-                (key.params.vars(), yields)
+                tables = std::mem::take(&mut this.tables);
+                ([&key.params.vars()[..], &tables.params].concat(), yields)
             });
         if key.task == Task::Ruled {
             function.rules = Some(self.rules_for(key, &function, &mut traits));
         }
         let instance = Instance {
             function: self.module.add(function),
+            tables: tables.borrowed.into(),
             traits,
         };
-        self.instances.insert(key.clone(), instance);
+        self.instances.insert(key.clone(), instance.clone());
         instance
     }
 

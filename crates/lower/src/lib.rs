@@ -35,6 +35,7 @@ mod regions;
 mod rules;
 mod stmts;
 mod survey;
+mod tables;
 mod tree;
 mod value;
 mod views;

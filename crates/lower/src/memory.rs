@@ -11,6 +11,9 @@ use crate::tree::Tree;
 use crate::value::{Part, Val};
 use crate::views::View;
 
+/// Larger arrays arise only in generic code, and may fail at run time as any other of their size.
+pub(crate) const MOST_FIXED_CELLS: u64 = 1 << 29;
+
 impl Emitter<'_> {
     /// Zeroed memory, with a cell for each number.
     pub(crate) fn allocate(&mut self, form: &Form) -> Val {
@@ -29,8 +32,6 @@ impl Emitter<'_> {
     }
 
     pub(crate) fn new_array(&mut self, element: ScalarType, lengths: &[Value]) -> View {
-        // Larger arrays arise only in generic code, and may fail at run time as any other of their size.
-        const MOST_FIXED_CELLS: u64 = 1 << 29;
         let constants = lengths.iter().filter_map(|length| length.int());
         let cells = constants.fold(1, |cells: u64, length| cells.saturating_mul(length as u64));
         let fixed = |length: &Value| {

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use crate::closures::Closure;
 use crate::emitter::Emitter;
-use crate::instances::{Packed, Task};
+use crate::instances::{Overlap, Packed, Task};
 use crate::passing::Call;
 use crate::tree::Tree;
 use crate::value::{Part, Val};
@@ -78,7 +78,12 @@ impl Emitter<'_> {
         let inputs = Tree::record([function.clone().into(), args, Tree::record(finals)]);
         let step = u32::from(!self.rules.is_empty());
         self.order += step;
-        let packed = self.instance(Task::Primal, &inputs, room, are_apart);
+        let overlap = match (are_apart, self.has_aliases) {
+            (true, _) => Overlap::Never,
+            (_, true) => Overlap::Possibly,
+            _ => Overlap::OnlyFromHost,
+        };
+        let packed = self.instance(Task::Primal, &inputs, room, overlap);
         self.order -= step;
         packed
     }

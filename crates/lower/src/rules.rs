@@ -4,14 +4,14 @@
 
 use std::rc::Rc;
 
-use ladera_hir::{Direction, Item};
+use ladera_hir::{Direction, Item, LocalId};
 use ladera_ir::{Derivative, FuncId, Function, Op, Operator, Role, Rules, Value, Var};
 use ladera_typeck::Callee;
 use rustc_hash::FxHashMap;
 
 use crate::closures::Closure;
 use crate::emitter::{Emitter, Regions, Traits};
-use crate::instances::{Key, Task};
+use crate::instances::{Key, Overlap, Task};
 use crate::modes::position_of;
 use crate::passing::Call;
 use crate::tree::Tree;
@@ -68,7 +68,7 @@ impl Emitter<'_> {
             }
             .to_val(),
             &all,
-            true,
+            Overlap::Never,
         );
         self.emit_call(&packed);
         if call
@@ -277,6 +277,7 @@ impl Emitter<'_> {
             let (params, shadows) = this.shadow_params(key, |position, ty| {
                 roles[position] == Role::Input && ty.scalar().is_none()
             });
+            let survey = this.survey(rule);
             let (mut args, mut sums, mut added) = (Vec::new(), Vec::new(), Vec::new());
             for ((param, input), seed) in call.params().zip(key.room.parts()[1].parts()) {
                 if param.direction == Direction::Out {
@@ -293,12 +294,23 @@ impl Emitter<'_> {
                     own
                 });
                 args.push(input.clone());
-                args.push(if param.direction == Direction::In {
-                    adjoint
-                } else {
-                    let copy = this.detach(seed, &|_, _| true);
-                    added.push_mut((adjoint, this.with_cells(&copy))).1.clone()
-                });
+                let own = match param.direction {
+                    Direction::In if survey.is_only_added_to(LocalId::param(args.len())) => {
+                        args.push(adjoint);
+                        continue;
+                    }
+                    // A rule that assigns must not undo what other uses have added.
+                    Direction::In => {
+                        let form = this.form_of(&adjoint);
+                        this.allocate(&form)
+                    }
+                    _ => {
+                        let copy = this.detach(seed, &|_, _| true);
+                        this.with_cells(&copy)
+                    }
+                };
+                args.push(own.clone());
+                added.push((adjoint, own));
             }
             args.extend(
                 (call.closure.signature.result != ladera_typeck::Ty::Void)

@@ -1,7 +1,10 @@
 //! What lowering needs to know about a whole body before it starts: above all, when variables are written.
 
-use ladera_hir::{Body, Clause, Db, Expr, ExprId, Item, LocalId, LocalKind, Stmt, TextRange};
-use ladera_typeck::{Atom, Callee, Inference, Ty, holds_unsized_array, infer, is_function};
+use ladera_hir::{
+    BinaryOp, Body, Clause, Db, Expr, ExprId, Item, LocalId, LocalKind, Stmt, StmtId, TextRange,
+    TextSize,
+};
+use ladera_typeck::{Atom, Callee, Inference, Intrinsic, Ty, infer};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A moment in a body, in the order of its text.
@@ -36,6 +39,8 @@ pub(crate) type Period = (Time, Time);
 struct Writes {
     times: Vec<Time>,
     wholes: usize,
+    /// How many of them are `+=`, `-=` or `atomic_add`.
+    sums: usize,
 }
 
 #[derive(Default)]
@@ -48,8 +53,8 @@ pub(crate) struct Survey {
     pub(crate) written_arguments: FxHashSet<ExprId>,
     /// The ints that types name.
     pub(crate) sizes: FxHashMap<LocalId, Atom>,
-    /// The uses of module constants that hold arrays.
-    pub(crate) tables: Vec<ExprId>,
+    /// Where each variable is last named.
+    last_mentions: FxHashMap<LocalId, TextSize>,
 }
 
 fn falls_in(times: &[Time], (from, until): Period) -> bool {
@@ -80,33 +85,43 @@ impl Survey {
                 _ => {}
             }
         }
+        for (_, stmt) in body.stmts() {
+            if let Stmt::Update {
+                target,
+                op: BinaryOp::Add | BinaryOp::Sub,
+                ..
+            } = *stmt
+            {
+                survey.note_sum(body, target);
+            }
+        }
         let mut written = types.written_arguments().to_vec();
         for (id, expr) in body.exprs() {
-            match (expr, types.callee(id)) {
+            match expr {
                 // A classic function may write into any array that it is given.
-                (Expr::Call { args, .. }, _) if is_classic => {
+                Expr::Call { args, .. } if is_classic => {
                     let arrays = args.iter().filter(|&&arg| types.ty(arg).is_array());
                     written.extend(arrays.map(|&arg| (arg, id)));
                 }
-                (Expr::Comprehension { clauses, .. }, _) => {
+                Expr::Comprehension { clauses, .. } => {
                     for clause in clauses {
                         if let Clause::For { target, iterable } = *clause {
                             survey.assign(body, target, Time::after(body.expr_range(iterable)));
                         }
                     }
                 }
-                (Expr::Name(_) | Expr::Field { .. }, Some(Callee::Function(constant)))
-                    if !is_function(db, constant)
-                        && !types.ty(id).is_number()
-                        && !holds_unsized_array(db, types.ty(id)) =>
-                {
-                    survey.tables.push(id)
+                &Expr::Local(local) => {
+                    let last = survey.last_mentions.entry(local).or_default();
+                    *last = body.expr_range(id).end().max(*last);
                 }
                 _ => {}
             }
         }
         for (place, call) in written {
             survey.written_arguments.insert(place);
+            if types.callee(call) == Some(Callee::Intrinsic(Intrinsic::AtomicAdd)) {
+                survey.note_sum(body, place);
+            }
             let time = Time::end(body.expr_range(call));
             body.place_root(place)
                 .inspect(|&local| survey.note(local, time, false));
@@ -136,6 +151,12 @@ impl Survey {
         self.to_any.push(time);
         self.to_params
             .extend(self.params.contains(&local).then_some(time));
+    }
+
+    fn note_sum(&mut self, body: &Body, place: ExprId) {
+        if let Some(local) = body.place_root(place) {
+            self.writes.entry(local).or_default().sums += 1;
+        }
     }
 
     fn find_sizes(&mut self, item: Item, body: &Body, types: &Inference) {
@@ -169,6 +190,16 @@ impl Survey {
             .is_some_and(|writes| writes.wholes > 0)
     }
 
+    pub(crate) fn is_only_added_to(&self, param: LocalId) -> bool {
+        self.writes
+            .get(&param)
+            .is_none_or(|writes| writes.sums == writes.times.len())
+    }
+
+    pub(crate) fn last_mention(&self, local: LocalId) -> Option<TextSize> {
+        self.last_mentions.get(&local).copied()
+    }
+
     pub(crate) fn writes(&self, local: LocalId, period: Period) -> bool {
         self.writes
             .get(&local)
@@ -181,6 +212,20 @@ impl Survey {
 
     pub(crate) fn writes_a_param(&self, period: Period) -> bool {
         falls_in(&self.to_params, period)
+    }
+}
+
+/// A statement's range, and the last moment at which it may read a variable.
+pub(crate) fn last_read(body: &Body, stmt: StmtId) -> (TextRange, Time) {
+    let range = body.stmt_range(stmt);
+    match body[stmt] {
+        // The store itself sees to it that no source is disturbed.
+        Stmt::Assign { target, .. } | Stmt::Update { target, .. }
+            if body.place_root(target).is_some() =>
+        {
+            (range, Time::end(range))
+        }
+        _ => (range, Time::after(range)),
     }
 }
 

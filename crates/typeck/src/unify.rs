@@ -64,6 +64,8 @@ pub(crate) struct Table {
     keys: InPlaceUnificationTable<Key>,
     /// What has been learnt about each [`Ty::Pending`].
     pub(crate) learnt: Vec<(LocalId, Ty)>,
+    /// The pending types that were passed as doubles, which they need not be.
+    pub(crate) widened: Vec<(LocalId, Ty)>,
     /// What a pending type is if no use says more.
     pub(crate) guessed: Vec<(LocalId, Ty)>,
     /// The pending parameters that a call has passed something to.
@@ -216,6 +218,10 @@ impl Table {
                 if widens && matches!(var.kind, Kind::Real | Kind::Number) =>
             {
                 self.guessed.push((local, Ty::Float));
+                Ok(())
+            }
+            (&Ty::Pending(local), other) if widens && *other.core() == Ty::Double => {
+                self.widened.push((local, other.clone()));
                 Ok(())
             }
             (&Ty::Pending(local), other) | (other, &Ty::Pending(local)) => {

@@ -3,6 +3,7 @@
 use ladera_hir::{
     Body, Clause, Code, Diagnostic, Direction, Expr, ExprId, Help, Kind, LocalId, LocalKind, Stmt,
 };
+use rustc_hash::FxHashSet;
 
 use super::exprs::Usage;
 use super::{Context, Meaning};
@@ -226,7 +227,16 @@ impl Context<'_> {
 
     /// Takes in what this round has seen of the types that were pending.
     pub(super) fn learn(&mut self) {
-        for (local, ty) in std::mem::take(&mut self.table.learnt) {
+        let mut learnt = std::mem::take(&mut self.table.learnt);
+        let mut narrow = FxHashSet::default();
+        for (local, ty) in &learnt {
+            if matches!(self.table.resolve(ty).core(), Ty::Float | Ty::Param(_)) {
+                narrow.insert(*local);
+            }
+        }
+        let widened = self.table.widened.drain(..);
+        learnt.extend(widened.filter(|(local, _)| !narrow.contains(local)));
+        for (local, ty) in learnt {
             match self.result.local_ty(local) {
                 Ty::List(_) => self.raise_floor(local, &Ty::List(ty.into())),
                 _ => self.raise_floor(local, &ty),
