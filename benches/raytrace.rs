@@ -1,19 +1,19 @@
 //! Times the ray tracer of `examples/` and its gradient on the targets `c` and `simd`, through the
 //! C ABI and through `lsp-cli run`. Run it with `cargo bench --bench raytrace`.
 
-use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::time::{Duration, Instant};
+mod support;
+
+use std::path::Path;
 
 use libloading::Library;
 use serde_json::Value;
+use support::{build, compare, in_repository, lsp_cli};
 use tempfile::TempDir;
 
+const FILE: &str = "examples/loma_code/raytrace.py";
 const TARGETS: [&str; 2] = ["c", "simd"];
 /// None is a multiple of a vector's width.
 const PICTURES: [(i32, i32); 3] = [(13, 11), (161, 119), (1279, 721)];
-const TIME_PER_ROW: Duration = Duration::from_secs(3);
-const FEWEST_ROUNDS: usize = 7;
 
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
@@ -35,12 +35,6 @@ type Gradient = unsafe extern "C" fn(
 
 const FLOATS_PER_SPHERE: usize = 8;
 
-fn example(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("../../examples")
-        .join(name)
-}
-
 /// The numbers of one of the scene's files, in order.
 fn numbers(name: &str) -> Vec<f32> {
     fn collect(value: &Value) -> Vec<f32> {
@@ -50,43 +44,9 @@ fn numbers(name: &str) -> Vec<f32> {
             number => vec![number.as_f64().expect("a number") as f32],
         }
     }
-    let text = std::fs::read(example(&format!("scene/{name}.json"))).expect("the scene's file");
+    let text = std::fs::read(in_repository(&format!("examples/scene/{name}.json")))
+        .expect("the scene's file");
     collect(&serde_json::from_slice(&text).expect("JSON"))
-}
-
-fn lsp_cli(cache: &Path, command: &str, args: &[&str]) {
-    let output = Command::new(env!("CARGO_BIN_EXE_lsp-cli"))
-        .env("LADERA_CACHE_DIR", cache)
-        .current_dir(example("scene"))
-        .args([command, "../loma_code/raytrace.py"])
-        .args(args)
-        .output()
-        .expect("lsp-cli starts");
-    assert!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-}
-
-/// Runs the targets in turn, so that noise hits both alike, and prints their median times.
-fn compare(label: &str, calls_per_round: u32, mut call: impl FnMut(usize)) {
-    let (start, mut times) = (Instant::now(), [Vec::new(), Vec::new()]);
-    while start.elapsed() < TIME_PER_ROW || times[0].len() < FEWEST_ROUNDS {
-        for (target, times) in times.iter_mut().enumerate() {
-            let start = Instant::now();
-            (0..calls_per_round).for_each(|_| call(target));
-            times.push(start.elapsed() / calls_per_round);
-        }
-    }
-    let [c, simd] = times.map(|mut times| {
-        times.sort();
-        times[times.len() / 2]
-    });
-    println!(
-        "| {label} | {c:.1?} | {simd:.1?} | {:.1} |",
-        c.div_duration_f64(simd)
-    );
 }
 
 fn through_c_abi(libraries: &[Library; 2], width: i32, height: i32) {
@@ -171,15 +131,7 @@ fn through_c_abi(libraries: &[Library; 2], width: i32, height: i32) {
 fn main() {
     let folder = TempDir::new().expect("a temporary folder");
     let libraries = TARGETS.map(|target| {
-        let path = folder
-            .path()
-            .join(target)
-            .with_extension(std::env::consts::DLL_EXTENSION);
-        lsp_cli(
-            folder.path(),
-            "build",
-            &["--target", target, "-o", &path.to_string_lossy()],
-        );
+        let path = build(folder.path(), FILE, target);
         // SAFETY: loading the library runs nothing.
         unsafe { Library::new(path) }.expect("the library loads")
     });
@@ -189,12 +141,14 @@ fn main() {
     }
 
     let run = |cache: &Path, target: usize| {
-        let scene = "camera=@camera.json light=@light.json spheres=@spheres.json count=6";
+        let scene = ["camera", "light", "spheres"]
+            .map(|part| format!("{part}=@examples/scene/{part}.json"))
+            .join(" ");
         let words = format!(
-            "d_brightness {scene} mean=1 --work 307200 --target {}",
+            "d_brightness {scene} count=6 mean=1 --work 307200 --target {}",
             TARGETS[target]
         );
-        lsp_cli(cache, "run", &words.split(' ').collect::<Vec<_>>());
+        lsp_cli(cache, "run", FILE, &words.split(' ').collect::<Vec<_>>());
     };
     compare("`run`, 640 x 480, gradient, empty cache", 1, |target| {
         run(TempDir::new().expect("a temporary folder").path(), target);

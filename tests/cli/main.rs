@@ -6,6 +6,7 @@ mod check_ci;
 mod examples;
 mod explain;
 mod fmt;
+mod manual;
 mod modules;
 mod run;
 mod serve;
