@@ -4,6 +4,7 @@ use ladera_hir::{Expr, ExprId};
 use ladera_ir::{Op, Operator, Value};
 use ladera_typeck::{Meaning, Site, Ty};
 
+use crate::emitter::Emitter;
 use crate::frame::Frame;
 use crate::survey::Time;
 use crate::value::{Part, Val};
@@ -104,24 +105,47 @@ impl Frame<'_, '_> {
         let distance = out.math(Operator::Sub, &[end, start]);
         let length = fixed.map_or_else(|| out.natural(distance), Value::from);
 
-        let mut ends_inside = out.math(Operator::Le, &[end, whole]);
+        if let Some(count @ 1..) = fixed {
+            // The optimiser can often prove checks of indices.
+            let last = out.math(Operator::Add, &[start, (count - 1).into()]);
+            [start, last]
+                .into_iter()
+                .for_each(|index| out.builder.effect(Op::Check, &[index, whole]));
+        } else {
+            out.require_span(view, axis, [start, end, whole], length);
+        }
+        array.map_views(|view| out.span(view, axis, start, length))
+    }
+}
+
+impl Emitter<'_> {
+    /// Fails at run time unless a slice is empty, or inside an axis of length `whole`.
+    fn require_span(
+        &mut self,
+        view: &View,
+        axis: usize,
+        [start, end, whole]: [Value; 3],
+        length: Value,
+    ) {
+        let mut ends_inside = self.math(Operator::Le, &[end, whole]);
         if view.stated_length(axis).is_none() {
-            let is_unknown = out.math(Operator::Lt, &[whole, 0.into()]);
-            ends_inside = out.math(Operator::Or, &[ends_inside, is_unknown]);
+            let is_unknown = self.math(Operator::Lt, &[whole, 0.into()]);
+            ends_inside = self.math(Operator::Or, &[ends_inside, is_unknown]);
         }
         let [starts_inside, is_ordered, is_empty] =
             [[0.into(), start], [start, end], [length, 0.into()]]
-                .map(|pair| out.math(Operator::Le, &pair));
+                .map(|pair| self.math(Operator::Le, &pair));
         let fits = [starts_inside, is_ordered]
             .into_iter()
-            .fold(ends_inside, |all, one| out.math(Operator::And, &[all, one]));
-        let fits = out.math(Operator::Or, &[fits, is_empty]);
-        out.require(
+            .fold(ends_inside, |all, one| {
+                self.math(Operator::And, &[all, one])
+            });
+        let fits = self.math(Operator::Or, &[fits, is_empty]);
+        self.require(
             fits,
             "the slice {}:{} is outside an array of length {}",
             &[start, end, whole],
         );
-        array.map_views(|view| out.span(view, axis, start, length))
     }
 }
 

@@ -8,7 +8,10 @@ const MOST_TRIPS: i32 = 9;
 const LARGEST: usize = 200;
 /// Unrolling a loop over a small array can turn the array into variables, which is worth more.
 pub(super) const MOST_TRIPS_OVER_ARRAY: i32 = 16;
-const LARGEST_OVER_ARRAY: usize = 2500;
+const LARGEST_OVER_MATRIX: usize = 2500;
+/// Past this many trips, as in a network's layers, a whole nest would take the C compiler seconds.
+const MATRIX_AXIS: i32 = 6;
+const LARGEST_OVER_VECTOR: usize = 320;
 /// The longest axis of a vector or a matrix, which a loop with no fixed count is taken to cover.
 const SHORT_AXIS: i32 = 4;
 
@@ -28,9 +31,14 @@ pub(super) fn is_worthwhile(
     let mut is_flat = true;
     body.walk(&mut |inst| is_flat &= !inst.is_loop() && !matches!(inst.op, Op::Call(_)));
     let size = unrolled_size(body).saturating_mul(trips as usize);
+    let largest_over_array = if trips <= MATRIX_AXIS {
+        LARGEST_OVER_MATRIX
+    } else {
+        LARGEST_OVER_VECTOR
+    };
     trips == 1
         || is_flat && trips <= MOST_TRIPS && size <= LARGEST
-        || size <= LARGEST_OVER_ARRAY && indexes_small_array(function, roots, body, trips)
+        || size <= largest_over_array && indexes_small_array(function, roots, body, trips)
 }
 
 fn unrolled_size(block: &Block) -> usize {
