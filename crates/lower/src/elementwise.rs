@@ -167,10 +167,6 @@ impl Frame<'_, '_> {
         self.out.force(operand, None)
     }
 
-    pub(crate) fn force_into(&mut self, operand: Operand, room: Option<&Val>) -> Val {
-        self.out.force(operand, room)
-    }
-
     pub(crate) fn keep_operand(&mut self, operand: Operand, period: Period) -> Operand {
         match operand {
             Operand::Mapped(_) if !self.survey.writes_any(period) => operand,

@@ -83,12 +83,10 @@ impl Frame<'_, '_> {
     }
 
     pub(crate) fn return_stmt(&mut self, value: Option<ExprId>) {
-        self.returned = value;
-        let val = value.map(|value| {
-            let operand = self.operand(value);
-            self.force_into(operand, self.room.clone().as_ref())
+        let val = value.map(|value| match self.room.clone() {
+            Some(room) => self.value_into(value, &room),
+            None => self.value(value),
         });
-        self.returned = None;
         let val = val
             .filter(|_| self.result_form.first_leaf().is_some())
             .unwrap_or_else(Tree::nothing);

@@ -54,9 +54,18 @@ impl Frame<'_, '_> {
         self.scope.element(self.types.ty(expr))
     }
 
+    /// The value, whose arrays may already be those of `room`. Nothing else may refer to that.
+    pub(crate) fn value_into(&mut self, expr: ExprId, room: &Val) -> Val {
+        let outer = self.offer.replace((expr, room.clone()));
+        let operand = self.operand(expr);
+        self.offer = outer;
+        self.out.force(operand, Some(room))
+    }
+
     /// Memory that the value of `expr` may be computed into.
     pub(crate) fn offered(&self, expr: ExprId) -> Option<Val> {
-        self.room.clone().filter(|_| self.returned == Some(expr))
+        let (taker, room) = self.offer.as_ref()?;
+        (*taker == expr).then(|| room.clone())
     }
 
     /// Memory for the value of `expr`, with cells for numbers. It need not be zeroed.
@@ -119,8 +128,7 @@ impl Frame<'_, '_> {
                 let form = self.form(self.types.ty(id));
                 let room = self.room_for(id, &form);
                 self.choose(conditions, &mut |this, chosen| {
-                    let operand = this.operand(values[chosen]);
-                    let val = this.force_into(operand, Some(&room));
+                    let val = this.value_into(values[chosen], &room);
                     this.out.assign(&room, &val);
                 });
                 room
@@ -149,7 +157,13 @@ impl Frame<'_, '_> {
     fn array_literal(&mut self, id: ExprId, elements: &[ExprId]) -> Val {
         let (form, mut room) = (self.form(self.types.ty(id)), None);
         for (position, &element) in (0..).zip(elements) {
-            let val = self.value(element);
+            let val = match &room {
+                Some(room) => {
+                    let slot = self.out.element(room, &[position.into()]);
+                    self.value_into(element, &slot)
+                }
+                None => self.value(element),
+            };
             let room = room.get_or_insert_with(|| {
                 let row = form.map(|shape| shape.row());
                 let row = self.out.completed(&row, &val);

@@ -41,8 +41,8 @@ pub(crate) struct Frame<'a, 'db> {
     /// Where the result goes, unless it is left where it is.
     pub(crate) room: Option<Val>,
     pub(crate) result: Option<Val>,
-    /// An expression that may compute its value right into `room`.
-    pub(crate) returned: Option<ExprId>,
+    /// An expression that may compute its value right into that memory.
+    pub(crate) offer: Option<(ExprId, Val)>,
 }
 
 impl Regions for Frame<'_, '_> {
@@ -71,7 +71,7 @@ impl<'a, 'db> Frame<'a, 'db> {
             result_form: Tree::nothing(),
             room: None,
             result: None,
-            returned: None,
+            offer: None,
         }
     }
 

@@ -23,8 +23,8 @@ struct Nest {
     is_unordered: bool,
 }
 
-/// Takes an element and its position, and says whether it may stop the loops.
-type Visit<'v, F> = &'v mut dyn FnMut(&mut F, Operand, Value) -> bool;
+/// Takes an element, or its position, and says whether it may stop the loops.
+type Visit<'v, F, T> = &'v mut dyn FnMut(&mut F, T) -> bool;
 
 impl Frame<'_, '_> {
     fn nest(&mut self, expr: ExprId, is_unordered: bool) -> Nest {
@@ -47,23 +47,20 @@ impl Frame<'_, '_> {
     fn generate(
         &mut self,
         nest: Nest,
-        (value, clauses): (ExprId, &[Clause]),
+        clauses: &[Clause],
         first: Option<Iterable>,
         outer: Value,
-        visit: Visit<Self>,
+        visit: Visit<Self, Value>,
     ) -> bool {
         let (target, header, rest) = match *clauses {
             [Clause::For { target, iterable }, ref rest @ ..] => (target, iterable, rest),
             [Clause::If(condition), ref rest @ ..] => {
                 let holds = self.number_as(condition, ScalarType::Bool);
                 return self.when(holds, true, |this| {
-                    this.generate(nest, (value, rest), None, outer, visit)
+                    this.generate(nest, rest, None, outer, visit)
                 });
             }
-            [] => {
-                let element = self.operand(value);
-                return visit(self, element, outer);
-            }
+            [] => return visit(self, outer),
         };
         let iterable = first.unwrap_or_else(|| self.nested_iterable(nest, header));
         let before = self.out.math(Operator::Mul, &[outer, iterable.trips]);
@@ -76,7 +73,7 @@ impl Frame<'_, '_> {
             let range = this.body.expr_range(header);
             this.bind_all(target, &item, (Time::start(range), Time::start(range)));
             let position = this.out.math(Operator::Add, &[before, trip]);
-            this.generate(nest, (value, rest), None, position, visit)
+            this.generate(nest, rest, None, position, visit)
         });
         for variable in self.body.targets(target) {
             self.body
@@ -102,30 +99,27 @@ impl Frame<'_, '_> {
         });
         let room = self.room_for(id, &form);
         let length = self.out.count(&room);
-        self.generate(
-            nest,
-            (value, clauses),
-            first,
-            0.into(),
-            &mut |this, element, position| {
-                this.out.builder.effect(Op::Check, &[position, length]);
-                let slot = this.out.element(&room, &[position]);
-                let val = this.force_into(element, Some(&slot));
-                this.out.assign(&slot, &val);
-                false
-            },
-        );
+        self.generate(nest, clauses, first, 0.into(), &mut |this, position| {
+            this.out.builder.effect(Op::Check, &[position, length]);
+            let slot = this.out.element(&room, &[position]);
+            let val = this.value_into(value, &slot);
+            this.out.assign(&slot, &val);
+            false
+        });
         room
     }
 
     /// Visits each element of a generator, an iterable or an array. Elements have `rank` axes.
-    fn reduce(&mut self, nest: Nest, values: ExprId, rank: usize, visit: Visit<Self>) {
+    fn reduce(&mut self, nest: Nest, values: ExprId, rank: usize, visit: Visit<Self, Operand>) {
         if let Expr::Comprehension { value, clauses, .. } = &self.body[values] {
-            self.generate(nest, (*value, clauses), None, 0.into(), visit);
+            self.generate(nest, clauses, None, 0.into(), &mut |this, _| {
+                let element = this.operand(*value);
+                visit(this, element)
+            });
         } else if self.built_in_iterable(values).is_some() {
             let iterable = self.nested_iterable(nest, values);
-            self.iterate(&iterable, nest.stops, &mut |this, trip, item| {
-                visit(this, Operand::Ready(item), trip)
+            self.iterate(&iterable, nest.stops, &mut |this, _, item| {
+                visit(this, Operand::Ready(item))
             });
         } else {
             let array = match self.operand(values) {
@@ -142,7 +136,7 @@ impl Frame<'_, '_> {
                     Operand::Ready(array) => this.out.element(array, indices),
                     pending => this.out.number_at(pending, indices).into(),
                 };
-                visit(this, Operand::Ready(element), 0.into());
+                visit(this, Operand::Ready(element));
             });
         }
     }
@@ -150,7 +144,7 @@ impl Frame<'_, '_> {
     pub(crate) fn sum(&mut self, call: ExprId, values: ExprId) -> Val {
         let (nest, form) = (self.nest(call, true), self.form(self.types.ty(call)));
         let total = self.out.allocate(&form);
-        self.reduce(nest, values, total.view().rank(), &mut |this, term, _| {
+        self.reduce(nest, values, total.view().rank(), &mut |this, term| {
             let term = this.apart_from(total.view(), term);
             this.out.write_all(Op::Accumulate, total.view(), &term);
             false
@@ -161,7 +155,7 @@ impl Frame<'_, '_> {
     /// `any` if `wanted` is true, else `all`. A generator stops at the first element that decides.
     pub(crate) fn search(&mut self, call: ExprId, values: ExprId, wanted: bool) -> Value {
         let nest = self.nest(call, false);
-        self.reduce(nest, values, 0, &mut |this, element, _| {
+        self.reduce(nest, values, 0, &mut |this, element| {
             let number = this.out.number_at(&element, &[]);
             let holds = this.out.cast(number, ScalarType::Bool);
             this.when(holds, wanted, |this| {
@@ -190,7 +184,7 @@ impl Frame<'_, '_> {
         let (nest, ty) = (self.nest(call, false), self.element(call));
         let [best, has_any] =
             [ty.zero().into(), false.into()].map(|first| self.out.builder.cell_with(first));
-        self.reduce(nest, values, 0, &mut |this, element, _| {
+        self.reduce(nest, values, 0, &mut |this, element| {
             let out = &mut *this.out;
             let next = out.number_at(&element, &[]);
             let (next, old, is_later) = (

@@ -67,9 +67,9 @@ impl Val {
     }
 
     /// All its views, those in lists and closures too.
-    pub(crate) fn views(&self) -> Vec<&View> {
-        let inside = |part| match part {
-            &Part::View(ref view) => vec![view],
+    pub(crate) fn views<'a>(&'a self) -> Vec<&'a View> {
+        let inside = |part: &'a Part| match part {
+            Part::View(view) => vec![view],
             Part::List(list) => list.items.views(),
             Part::Function(closure) => closure.held.views(),
             Part::Scalar(_) | Part::Missing => Vec::new(),

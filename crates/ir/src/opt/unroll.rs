@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::{Block, Function, Inst, Op, Order, Roots, Value, Var};
+use crate::{Block, Function, Inst, Module, Op, Order, Roots, Value, Var};
 
 const MOST_TRIPS: i32 = 9;
 const LARGEST: usize = 200;
@@ -16,6 +16,7 @@ const LARGEST_OVER_VECTOR: usize = 320;
 const SHORT_AXIS: i32 = 4;
 
 pub(super) fn is_worthwhile(
+    module: &Module,
     function: &Function,
     roots: &Roots,
     counted: &Inst,
@@ -30,7 +31,7 @@ pub(super) fn is_worthwhile(
     }
     let mut is_flat = true;
     body.walk(&mut |inst| is_flat &= !inst.is_loop() && !matches!(inst.op, Op::Call(_)));
-    let size = unrolled_size(body).saturating_mul(trips as usize);
+    let size = unrolled_size(module, body).saturating_mul(trips as usize);
     let largest_over_array = if trips <= MATRIX_AXIS {
         LARGEST_OVER_MATRIX
     } else {
@@ -41,12 +42,13 @@ pub(super) fn is_worthwhile(
         || size <= largest_over_array && indexes_small_array(function, roots, body, trips)
 }
 
-fn unrolled_size(block: &Block) -> usize {
+/// A call counts as its callee, which is likely to be inlined in each copy.
+fn unrolled_size(module: &Module, block: &Block) -> usize {
     let size = |inst: &Inst| {
         let inner = inst
             .blocks
             .iter()
-            .map(unrolled_size)
+            .map(|inner| unrolled_size(module, inner))
             .fold(0, usize::saturating_add);
         let copies = match inst.op {
             Op::While | Op::For(_) => inst.args[0]
@@ -55,7 +57,11 @@ fn unrolled_size(block: &Block) -> usize {
                 .clamp(1, MOST_TRIPS_OVER_ARRAY),
             _ => 1,
         };
-        inner.saturating_mul(copies as usize).saturating_add(1)
+        let own = match inst.op {
+            Op::Call(callee) => module.effects(callee).work.max(1),
+            _ => 1,
+        };
+        inner.saturating_mul(copies as usize).saturating_add(own)
     };
     block.insts.iter().map(size).fold(0, usize::saturating_add)
 }

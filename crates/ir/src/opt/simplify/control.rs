@@ -96,7 +96,13 @@ impl Simplifier<'_> {
             return [&[0.into()], &args[1..]].concat();
         }
         if let (Op::For(order), Some(trips)) = (&inst.op, args[0].int())
-            && unroll::is_worthwhile(source.values.source, &source.roots, inst, trips)
+            && unroll::is_worthwhile(
+                self.module,
+                source.values.source,
+                &source.roots,
+                inst,
+                trips,
+            )
         {
             let mut carried = args[1..].to_vec();
             for trip in order.trips(trips as u32) {
