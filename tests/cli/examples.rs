@@ -22,6 +22,7 @@ fn the_readme_gives_the_gradient_of_the_picture() {
     let readme = include_str!("../../README.md").replace("\\\n", "");
     let command = readme
         .lines()
+        .filter(|line| line.contains("raytrace"))
         .find_map(|line| line.strip_prefix("target/release/lsp-cli run "));
     let command = command.expect("the README runs an example");
     let slope = run(command)["_dlight"]["ambient"].as_f64().unwrap();
@@ -62,4 +63,22 @@ fn the_fitted_pendulum_reaches_its_goal() {
         .as_f64()
         .unwrap();
     assert!((angle + 0.3).abs() < 1e-3, "{fitted}: {angle}");
+}
+
+#[test]
+fn the_cloth_finds_the_setting_that_draped_it() {
+    let fitted = run("examples/cloth.loma main")["return"].take();
+    let [stiffness, wind] = ["stiffness", "wind"].map(|field| fitted[field].as_f64().unwrap());
+    assert!(
+        (stiffness - 2500.0).abs() < 1.0 && (wind - 3.0).abs() < 0.01,
+        "{fitted}"
+    );
+}
+
+#[test]
+fn the_network_tells_the_spirals_apart() {
+    let share = run("examples/network.loma main")["return"]
+        .as_f64()
+        .unwrap();
+    assert!(share > 0.97, "{share}");
 }
