@@ -12,7 +12,7 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant, SystemTime};
 
 use ladera_ide::LineColumn;
-use ladera_project::{Buffers, CONFIG_NAME, ConfigError, Error, Projects, read_source, resolved};
+use ladera_project::{Buffers, ConfigError, Error, Projects, read_source, resolved};
 use rustc_hash::{FxHashMap, FxHashSet};
 use tower_lsp::lsp_types::{Position, Range, Url};
 
@@ -79,18 +79,6 @@ impl Scanner {
     }
 }
 
-/// The nearest `loma.toml` and a hash of it.
-pub(crate) type ConfigStamp = Option<(PathBuf, u64)>;
-
-pub(crate) fn config_stamp(file: &Path) -> ConfigStamp {
-    let folder = file.parent().filter(|_| file.is_absolute())?;
-    let folder = folder.canonicalize().unwrap_or_else(|_| folder.into());
-    let mut candidates = folder.ancestors().map(|folder| folder.join(CONFIG_NAME));
-    let config = candidates.find(|config| config.is_file())?;
-    let hash = hash(&read_source(&config));
-    Some((config, hash))
-}
-
 fn hash(text: &Result<String, String>) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(text)
 }
@@ -101,7 +89,7 @@ struct Known {
     /// Its length and time; `None` if they do not prove that it is unchanged.
     metadata: Option<(u64, SystemTime)>,
     hash: u64,
-    config: ConfigStamp,
+    config_stamp: Option<u64>,
     is_selected: bool,
 }
 
@@ -109,19 +97,11 @@ struct Known {
 #[derive(Default)]
 struct Look {
     projects: Projects,
-    config_stamps: FxHashMap<PathBuf, ConfigStamp>,
     present: FxHashSet<PathBuf>,
     /// The files to check, each as it is listed and without links.
     due: Vec<(PathBuf, PathBuf)>,
     /// The length of those that have changed.
     bytes: u64,
-}
-
-impl Look {
-    fn config_stamp(&mut self, path: &Path) -> &ConfigStamp {
-        let stamp = self.config_stamps.entry(path.with_file_name(CONFIG_NAME));
-        stamp.or_insert_with(|| config_stamp(path))
-    }
 }
 
 #[derive(Default)]
@@ -230,13 +210,13 @@ impl Follower {
         if self.files.is_open(real) || !look.present.insert(real.into()) {
             return false;
         }
-        let config = look.config_stamp(path);
+        let config_stamp = look.projects.config_stamp(path);
         let metadata = path
             .metadata()
             .and_then(|it| Ok((it.len(), it.modified()?)))
             .ok();
         let old = (self.known.get(real))
-            .filter(|old| (&old.config, old.is_selected) == (config, is_selected));
+            .filter(|old| (old.config_stamp, old.is_selected) == (config_stamp, is_selected));
         if metadata.is_some() && old.is_some_and(|old| old.metadata == metadata) {
             return false;
         }
@@ -244,7 +224,7 @@ impl Follower {
         let new = Known {
             metadata: metadata.filter(|&(_, time)| !is_fresh(time)),
             hash: hash(&read_module(path)),
-            config: config.clone(),
+            config_stamp,
             is_selected,
         };
         let has_changed = old.is_none_or(|old| old.hash != new.hash);
@@ -281,7 +261,7 @@ impl Follower {
             // As the check saw it, so that the next look finds any change since.
             self.known.entry(path.clone()).or_insert_with(|| Known {
                 hash: hash(&batch.text_at(path).map_or_else(|| read_module(path), Ok)),
-                config: look.config_stamp(path).clone(),
+                config_stamp: look.projects.config_stamp(path),
                 ..Known::default()
             });
             if let (Some(file), Some(uri)) = (modules.file_at(path), self.files.uri_on_disk(path)) {

@@ -18,7 +18,7 @@ pub(crate) use self::diagnostics::report;
 use self::importers::Spread;
 use crate::answers::navigation::{FlatSymbol, flat_symbols};
 use crate::client::Client;
-use crate::disk::{self, Batch, ConfigStamp, Order, Scan, Scanner};
+use crate::disk::{Batch, Order, Scan, Scanner};
 use crate::files::{Files, lock};
 use crate::index::{DiskFile, Kind};
 use crate::library::Library;
@@ -46,7 +46,7 @@ struct Document {
     is_declared_loma: bool,
     /// Other Python is followed too, since a change to `loma.toml` can make it loma.
     is_served: bool,
-    config_stamp: ConfigStamp,
+    config_stamp: Option<u64>,
     check: Check,
     /// Whether its imports have changed since it did.
     is_doubted: bool,
@@ -197,7 +197,7 @@ impl Workspace {
     fn configure(&mut self, path: PathBuf, mut document: Document, text: Option<&str>) {
         let projects = Projects::default();
         let was_served = document.is_served;
-        document.config_stamp = disk::config_stamp(&path);
+        document.config_stamp = projects.config_stamp(&path);
         let config = path.is_absolute().then(|| projects.config_for(&path).ok());
         let config = config.flatten().unwrap_or_default();
         document.is_served = document.should_be_served(&path, &self.files.roots, &projects);
@@ -329,7 +329,7 @@ impl Workspace {
             self.catch_up(&scan.buffers, &checked);
         }
         let is_outdated = |path: &PathBuf, document: &mut Document| {
-            document.config_stamp != disk::config_stamp(path)
+            document.config_stamp != projects.config_stamp(path)
                 || document.is_served
                     != document.should_be_served(path, &self.files.roots, &projects)
         };

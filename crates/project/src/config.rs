@@ -1,11 +1,13 @@
 //! One `loma.toml`.
 
 use std::fs::File;
+use std::hash::BuildHasher;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use ladera_hir::{Code, Diagnostic, Dialect, LineColumn, Severity, TextRange, closest};
+use rustc_hash::FxBuildHasher;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
@@ -31,6 +33,8 @@ pub struct Config {
     dialect: Option<Dialect>,
     /// A level of `None` silences the warning.
     levels: Vec<(Code, Option<Severity>)>,
+    /// A hash of the file's place and text, and of where its roots lead.
+    pub(crate) stamp: u64,
 }
 
 /// The first thing that is wrong with a `loma.toml`.
@@ -92,6 +96,7 @@ impl Config {
                 }
             }
         }
+        config.stamp = FxBuildHasher.hash_one((folder, text, &config.roots));
         Ok(config)
     }
 

@@ -319,7 +319,7 @@ impl Modules {
     }
 
     fn read(&self, projects: &Projects, path: &Path) -> Result<(String, Arc<Config>), String> {
-        let config = (projects.config_for_resolved(path)).map_err(|error| error.to_string())?;
+        let config = (projects.config_for(path)).map_err(|error| error.to_string())?;
         if config.dialect(path) == Dialect::Classic {
             return Err(IS_CLASSIC.into());
         }

@@ -39,6 +39,8 @@ pub struct Listing {
 #[derive(Default)]
 pub struct Projects {
     folders: Mutex<HashMap<PathBuf, Arc<Folder>>>,
+    /// The same, by the paths that they were asked for by.
+    spellings: Mutex<HashMap<PathBuf, Arc<Folder>>>,
 }
 
 /// What holds for the entries of one folder.
@@ -56,8 +58,9 @@ impl Projects {
         self.folder_of(file).config.clone()
     }
 
-    pub(crate) fn config_for_resolved(&self, file: &Path) -> Result<Arc<Config>, ConfigError> {
-        self.folder(file.parent().unwrap_or(file)).config.clone()
+    /// Tells apart the settings that [`Projects::config_for`] may give. `None` if they are broken.
+    pub fn config_stamp(&self, file: &Path) -> Option<u64> {
+        Some(self.config_for(file).ok()?.stamp)
     }
 
     /// Whether a file's name, or `include`, says that it is loma, even if it is ignored or excluded.
@@ -129,7 +132,19 @@ impl Projects {
     }
 
     fn folder_of(&self, file: &Path) -> Arc<Folder> {
-        self.folder(&resolved(file.parent().unwrap_or(file)))
+        let given = file.parent().unwrap_or(file);
+        // Resolving costs a system call for each part of the path.
+        let spellings = || {
+            self.spellings
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+        };
+        if let Some(known) = spellings().get(given) {
+            return known.clone();
+        }
+        let folder = self.folder(&resolved(given));
+        spellings().insert(given.into(), folder.clone());
+        folder
     }
 
     fn folder(&self, path: &Path) -> Arc<Folder> {
@@ -139,8 +154,7 @@ impl Projects {
         }
         let parent = path.parent().map(|parent| self.folder(parent));
         let folder = Arc::new(Folder::read(path, parent.as_deref()));
-        folders().insert(path.into(), folder.clone());
-        folder
+        folders().entry(path.into()).or_insert(folder).clone()
     }
 }
 
