@@ -1,13 +1,13 @@
 //! The errors of custom rules that show only in the IR. Only the functions that a rule concerns are lowered.
 
-use ladera_hir::{Code, Db, Diagnostic, Dialect, File, Item, TextRange};
+use ladera_hir::{Code, Db, Diagnostic, Dialect, File, Item, TextRange, may_have_rules};
 use ladera_ir::Position;
 use ladera_lower::{CustomRules, Trial};
 use ladera_typeck::{callees, deeper, functions};
 use rustc_hash::FxHashMap;
 
 pub(crate) fn check(db: &dyn Db, file: File) -> Vec<Diagnostic> {
-    if file.dialect(db) == Dialect::Classic {
+    if file.dialect(db) == Dialect::Classic || !may_have_rules(db) {
         return Vec::new();
     }
     let rules = CustomRules::of(db, file);

@@ -68,6 +68,14 @@ impl Decl {
         self.ident().map_or("", |ident| &ident.name)
     }
 
+    /// For a custom rule, its mode and the function that it is for.
+    pub fn rule(&self) -> Option<&(Mode, Ident)> {
+        match self {
+            Decl::Function(function) => function.rule.as_ref(),
+            _ => None,
+        }
+    }
+
     /// The type parameters that are written on it.
     pub fn generics(&self) -> &[GenericDecl] {
         match self {

@@ -10,7 +10,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use ladera_syntax::{Chunk, Document, Encoding, Node, Splice, SyntaxKind};
-use salsa::Setter;
+use salsa::{Durability, Setter};
 
 use self::first_parse::Source;
 use crate::links::{Changes, Links, Mention};
@@ -65,6 +65,8 @@ pub(crate) struct Parsed {
     layout: Layout,
     pub(crate) scope: Scope,
     pub(crate) links: Links,
+    /// The custom rules, in no order.
+    pub(crate) rules: Vec<Item>,
 }
 
 /// Which items a file has, and where.
@@ -165,15 +167,16 @@ impl File {
         dialect: Dialect,
         is_library: bool,
     ) -> File {
-        let file = File::from_parts(
-            db,
+        let file = File::builder(
             path.into(),
             dialect,
             Source::new(text),
             BTreeMap::new(),
             is_library,
             0,
-        );
+        )
+        .is_library_durability(Durability::NEVER_CHANGE)
+        .new(db);
         file.count_edit(db);
         file
     }
@@ -332,7 +335,7 @@ fn first_line(db: &dyn Db, item: Item) -> u32 {
 }
 
 impl Item {
-    fn of(db: &dyn Db, file: File, slot: u32, new: Lowered) -> Item {
+    fn of(db: &dyn Db, file: File, slot: u32, new: Lowered, durability: Durability) -> Item {
         let Lowered {
             decl,
             body,
@@ -340,11 +343,15 @@ impl Item {
             mentions,
             syntax,
         } = new;
-        Item::new(db, file, slot, decl, body, called_names, mentions, syntax)
+        Item::builder(file, slot, decl, body, called_names, mentions, syntax)
+            .durability(durability)
+            .file_durability(Durability::NEVER_CHANGE)
+            .slot_durability(Durability::NEVER_CHANGE)
+            .new(db)
     }
 
     fn create(db: &dyn Db, file: File, slot: u32, new: Lowered, changes: &mut Changes) -> Item {
-        let item = Item::of(db, file, slot, new);
+        let item = Item::of(db, file, slot, new, Durability::LOW);
         changes.old_decls.push((item, Decl::Other(Vec::new())));
         changes.old_mentions.push((item, Vec::new()));
         changes.new_calls.push(item);

@@ -30,7 +30,8 @@ pub use file::{Dialect, File, Item, ItemSyntax, LineColumn};
 pub use ladera_syntax::{Chunk, STACK_SIZE, TextRange, TextSize};
 pub use links::MAX_TRACED_CALLS;
 pub use modules::{
-    LIBRARY, Link, Target, library_file, resolve_import, resolve_member, resolve_name,
+    LIBRARY, Link, Target, freeze, library_file, may_have_rules, resolve_import, resolve_member,
+    resolve_name, resolve_value,
 };
 pub use salsa::{Database as Db, DatabaseImpl as Database};
 pub use scope::{Definition, Namespace, is_defined_twice, lookup, names_from, names_near};

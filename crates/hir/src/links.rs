@@ -162,6 +162,16 @@ impl Changes {
             parsed.set_scope(db).to(scope);
         }
 
+        for (item, old) in &self.old_decls {
+            let is_rule = item.decl(db).rule().is_some();
+            if is_rule != old.rule().is_some() {
+                let mut rules = parsed.set_rules(db).to(Vec::new());
+                rules.retain(|other| other != item);
+                rules.extend(is_rule.then_some(item));
+                parsed.set_rules(db).to(rules);
+            }
+        }
+
         let mut links = parsed.set_links(db).to(Links::default());
         for (item, old) in &self.old_mentions {
             links.relink(*item, old, item.mentions(db));
@@ -178,10 +188,7 @@ impl Changes {
 
         let decls = (self.old_decls.iter()).flat_map(|(item, old)| [old, item.decl(db)]);
         let inferred = self.edited.iter().map(|item| item.decl(db));
-        let ruled = decls.clone().filter_map(|decl| match decl {
-            Decl::Function(function) => Some(function.rule.as_ref()?.1.name.clone()),
-            _ => None,
-        });
+        let ruled = (decls.clone()).filter_map(|decl| Some(decl.rule()?.1.name.clone()));
         let names = decls
             .chain(inferred.filter(|decl| decl.is_inferred()))
             .flat_map(Decl::defined_names)
@@ -212,6 +219,11 @@ impl File {
     /// In source order, the users of `name`, the users of each declaration among those, and so on.
     pub fn dependents(self, db: &dyn Db, name: &str) -> Vec<Item> {
         in_source_order(db, self.links(db).dependents(db, vec![name.into()]))
+    }
+
+    /// The custom rules, in source order.
+    pub fn rules(self, db: &dyn Db) -> Vec<Item> {
+        in_source_order(db, self.parsed(db).rules(db).iter().copied())
     }
 
     /// False if the file's calls certainly form no cycle.

@@ -5,9 +5,10 @@
 
 use std::collections::BTreeMap;
 
-use salsa::Setter;
+use salsa::{Durability, Setter};
 
-use crate::{Db, Decl, Definition, Dialect, File, Import, Item, Name, Namespace, lookup};
+use crate::scope::{Definitions, definitions};
+use crate::{Db, Decl, Definition, Dialect, File, Import, Item, Name, Namespace};
 
 /// The name and text of each module of the standard library.
 pub const LIBRARY: &[(&str, &str)] = &[(PRELUDE, include_str!("../../../std/prelude.loma"))];
@@ -55,10 +56,28 @@ pub(crate) struct World {
     /// How often a file of the full dialect has changed.
     #[returns(copy)]
     edits: u64,
+    #[returns(copy)]
+    may_have_rules: bool,
 }
 
 fn world(db: &dyn Db) -> World {
-    World::try_get(db).unwrap_or_else(|| World::new(db, BTreeMap::new(), 0))
+    World::try_get(db).unwrap_or_else(|| World::new(db, BTreeMap::new(), 0, false))
+}
+
+/// False if no file of the database has ever had a custom rule.
+pub fn may_have_rules(db: &dyn Db) -> bool {
+    world(db).may_have_rules(db)
+}
+
+/// Promises that `files` and the set of library modules will not change again, so that no query need
+/// record what it reads. Any later edit of them panics.
+pub fn freeze(db: &mut dyn Db, files: &[File]) {
+    let (world, library) = (world(db), world(db).library(db).clone());
+    for &file in files.iter().chain(library.values()) {
+        file.freeze(db);
+    }
+    let setter = world.set_library(db);
+    setter.with_durability(Durability::NEVER_CHANGE).to(library);
 }
 
 /// A module of the standard library.
@@ -153,8 +172,20 @@ impl File {
         world.library(db).get(PRELUDE).copied()
     }
 
+    /// The prelude, if the file may take this name from it.
+    pub fn prelude_for(self, db: &dyn Db, name: &str) -> Option<File> {
+        (self.prelude(db)).filter(|_| !name.starts_with('_') || self.is_library(db))
+    }
+
     pub(crate) fn count_edit(self, db: &mut dyn Db) {
-        if self.dialect(db) == Dialect::Full && !self.is_library(db) {
+        if self.dialect(db) == Dialect::Classic {
+            return;
+        }
+        if !may_have_rules(db) && self.may_hold_rules(db) {
+            let world = world(db);
+            world.set_may_have_rules(db).to(true);
+        }
+        if !self.is_library(db) {
             library_file(db, PRELUDE);
             let (world, all, own) = (world(db), world(db).edits(db), self.edits(db));
             world.set_edits(db).to(all + 1);
@@ -173,35 +204,61 @@ impl File {
 
 /// What `name` means in `file`: its own definition, an import, or else a public name of the prelude.
 pub fn resolve_name(db: &dyn Db, file: File, namespace: Namespace, name: &str) -> Option<Target> {
-    resolve_member(db, file, namespace, name).or_else(|| {
-        let prelude = file
-            .prelude(db)
-            .filter(|_| file.is_library(db) || !name.starts_with('_'))?;
-        resolve_member(db, prelude, namespace, name)
-    })
+    resolve_member(db, file, namespace, name)
+        .or_else(|| resolve_member(db, file.prelude_for(db, name)?, namespace, name))
 }
 
 /// What `module.name` means. An imported module is found in either namespace.
 pub fn resolve_member(
     db: &dyn Db,
-    mut module: File,
+    module: File,
     namespace: Namespace,
     name: &str,
 ) -> Option<Target> {
-    let (mut name, mut is_imported) = (Name::new(name), false);
+    let name = Name::new(name);
+    follow(
+        db,
+        module,
+        namespace,
+        name.clone(),
+        definitions(db, module, name),
+    )
+}
+
+/// What `module.name` means in an expression: a function or a constant, or else a class.
+pub fn resolve_value(db: &dyn Db, module: File, name: &str) -> Option<Target> {
+    let name = Name::new(name);
+    let found = definitions(db, module, name.clone());
+    VALUES
+        .into_iter()
+        .find_map(|namespace| follow(db, module, namespace, name.clone(), found))
+}
+
+const VALUES: [Namespace; 2] = [Namespace::Functions, Namespace::Classes];
+
+/// Goes from what is `found` for `name` through the imports that pass it on.
+fn follow(
+    db: &dyn Db,
+    mut module: File,
+    namespace: Namespace,
+    mut name: Name,
+    mut found: Definitions,
+) -> Option<Target> {
+    let mut is_imported = false;
     loop {
-        match lookup(db, module, namespace, name.clone()) {
+        match found.get(namespace) {
             Some(Definition::Item(item)) => return Some(Target::Item(item)),
             Some(Definition::Unknown) => return Some(Target::Unknown),
-            None if module.dialect(db) == Dialect::Classic => return None,
             None => {}
         }
-        let Some(Definition::Item(item)) = lookup(db, module, Namespace::Imports, name.clone())
-        else {
+        let Some(Definition::Item(item)) = found.get(Namespace::Imports) else {
             // An import of nothing has its own error.
-            let is_missing = || !defines(db, module, &name);
-            return (is_imported && is_missing()).then_some(Target::Unknown);
+            let is_missing = VALUES.iter().all(|&it| found.get(it).is_none());
+            return (is_imported && is_missing).then_some(Target::Unknown);
         };
+        if module.dialect(db) == Dialect::Classic {
+            return None;
+        }
         let Decl::Import(imports) = item.decl(db) else {
             return None;
         };
@@ -209,26 +266,19 @@ pub fn resolve_member(
         match (module.link_of(db, &import.module.name), &import.member) {
             (Some(&Link::File(file)), None) => return Some(Target::Module(file)),
             (Some(&Link::File(file)), Some(member)) => {
-                (module, name, is_imported) = (file, member.name.clone(), true)
+                (module, name, is_imported) = (file, member.name.clone(), true);
+                found = definitions(db, module, name.clone());
             }
             _ => return Some(Target::Unknown),
         }
     }
 }
 
-fn defines(db: &dyn Db, module: File, name: &Name) -> bool {
-    [Namespace::Functions, Namespace::Classes]
-        .into_iter()
-        .any(|namespace| lookup(db, module, namespace, name.clone()).is_some())
-}
-
 /// What one of the imports of `file` brings in; `None` if its module has no such member.
 pub fn resolve_import(db: &dyn Db, file: File, import: &Import) -> Option<Target> {
     match (file.link_of(db, &import.module.name), &import.member) {
         (Some(&Link::File(module)), None) => Some(Target::Module(module)),
-        (Some(&Link::File(module)), Some(member)) => [Namespace::Functions, Namespace::Classes]
-            .into_iter()
-            .find_map(|namespace| resolve_member(db, module, namespace, &member.name)),
+        (Some(&Link::File(module)), Some(member)) => resolve_value(db, module, &member.name),
         _ => Some(Target::Unknown),
     }
 }

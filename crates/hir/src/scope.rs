@@ -84,14 +84,32 @@ fn first(db: &dyn Db, items: &[Item]) -> Item {
     }
 }
 
-/// What `name` means in `file`. It is a query of its own so that a new name disturbs only its users.
-#[salsa::tracked(returns(copy))]
-pub fn lookup(db: &dyn Db, file: File, namespace: Namespace, name: Name) -> Option<Definition> {
-    let scope = file.scope(db);
-    match scope.namespaces[namespace as usize].get(&name) {
-        Some(items) => Some(Definition::Item(first(db, items))),
-        None => (scope.doubtful.contains_key(&name)).then_some(Definition::Unknown),
+/// What a name means in each [`Namespace`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Definitions([Option<Definition>; 4]);
+
+impl Definitions {
+    pub(crate) fn get(self, namespace: Namespace) -> Option<Definition> {
+        self.0[namespace as usize]
     }
+}
+
+/// It is a query of its own so that a new name disturbs only its users.
+#[salsa::tracked(returns(copy))]
+pub(crate) fn definitions(db: &dyn Db, file: File, name: Name) -> Definitions {
+    let scope = file.scope(db);
+    let doubt = (scope.doubtful.contains_key(&name)).then_some(Definition::Unknown);
+    Definitions(scope.namespaces.each_ref().map(|table| {
+        let items = table.get(&name);
+        items
+            .map(|items| Definition::Item(first(db, items)))
+            .or(doubt)
+    }))
+}
+
+/// What `name` means in `file`.
+pub fn lookup(db: &dyn Db, file: File, namespace: Namespace, name: Name) -> Option<Definition> {
+    definitions(db, file, name).get(namespace)
 }
 
 /// Whether several items have this name, so that a use may have meant any of them.

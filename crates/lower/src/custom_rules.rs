@@ -1,6 +1,6 @@
 //! Which functions of a program have custom rules.
 
-use ladera_hir::{Db, Decl, File, FunctionDecl, Item, Mode};
+use ladera_hir::{Db, File, Item, Mode};
 use ladera_typeck::find_function;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -29,12 +29,11 @@ impl CustomRules {
                 pending.push(import);
                 rules.imports.push(import);
             }
-            // The checker never acquits a rule, so the other items need no look.
-            for item in file.suspects(db) {
-                if let Decl::Function(FunctionDecl {
-                    rule: Some((mode, of)),
-                    ..
-                }) = item.decl(db)
+            if !file.may_hold_rules(db) {
+                continue;
+            }
+            for item in file.rules(db) {
+                if let Some((mode, of)) = item.decl(db).rule()
                     && let Some(function) = find_function(db, file, &of.name)
                 {
                     let own = rules.by_function.entry(function).or_default();

@@ -253,6 +253,15 @@ fn end_unclosed_lines(
     line
 }
 
+static IS_IN_WORD: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0u8);
+    while byte.is_ascii() {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+        byte += 1;
+    }
+    table
+};
+
 struct Lexer<'t> {
     text: &'t str,
     position: usize,
@@ -272,9 +281,11 @@ impl Lexer<'_> {
     }
 
     fn eat_while(&mut self, wanted: impl Fn(u8) -> bool) {
-        while self.peek(0).is_some_and(&wanted) {
-            self.position += 1;
-        }
+        let rest = &self.text.as_bytes()[self.position..];
+        self.position += rest
+            .iter()
+            .position(|&byte| !wanted(byte))
+            .unwrap_or(rest.len());
     }
 
     fn eat_char(&mut self, wanted: impl Fn(char) -> bool) -> bool {
@@ -323,7 +334,7 @@ impl Lexer<'_> {
 
     fn eat_word(&mut self) {
         loop {
-            self.eat_while(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+            self.eat_while(|byte| IS_IN_WORD[usize::from(byte)]);
             if self.peek(0) < Some(0x80) || !self.eat_char(unicode_ident::is_xid_continue) {
                 return;
             }

@@ -36,7 +36,7 @@ pub(crate) struct Parser<'t> {
     elements: Vec<NodeOrToken<GreenNode, GreenToken>>,
     errors: Vec<SyntaxError>,
     fixed_tokens: Vec<Option<GreenToken>>,
-    other_tokens: FxHashMap<(SyntaxKind, &'t str), GreenToken>,
+    other_tokens: FxHashMap<(SyntaxKind, &'t [u8]), GreenToken>,
     leaves: FxHashMap<&'t str, GreenNode>,
 }
 
@@ -148,20 +148,26 @@ impl<'t> Parser<'t> {
         self.layout_is_doubtful = false;
     }
 
+    /// Most calls find nothing to do.
+    #[inline]
     fn build_up_to(&mut self, end: usize) {
-        for index in self.built..end {
-            let (kind, text) = (self.tokens[index].kind, &self.text[self.range_of(index)]);
-            let new = || GreenToken::new(kind.into(), text);
-            let token = if kind > AugmentedEq
-                || matches!((kind, text), (Whitespace, " ") | (Newline, "\n"))
-            {
-                self.fixed_tokens[kind as usize].get_or_insert_with(new)
-            } else {
-                self.other_tokens.entry((kind, text)).or_insert_with(new)
-            };
-            self.elements.push(token.clone().into());
+        for index in std::mem::replace(&mut self.built, end)..end {
+            self.build_token(index);
         }
-        self.built = end;
+    }
+
+    fn build_token(&mut self, index: usize) {
+        let (kind, range) = (self.tokens[index].kind, self.range_of(index));
+        let new = || GreenToken::new(kind.into(), &self.text[range]);
+        let bytes = &self.text.as_bytes()[std::ops::Range::<usize>::from(range)];
+        let token = if kind > AugmentedEq
+            || matches!((kind, bytes), (Whitespace, b" ") | (Newline, b"\n"))
+        {
+            self.fixed_tokens[kind as usize].get_or_insert_with(new)
+        } else {
+            self.other_tokens.entry((kind, bytes)).or_insert_with(new)
+        };
+        self.elements.push(token.clone().into());
     }
 
     pub(crate) fn bump(&mut self) {

@@ -1,7 +1,6 @@
 //! Every diagnostic of an item, and of a file.
 
 use std::hash::BuildHasher;
-
 use std::sync::Mutex;
 
 use ladera_hir::{
@@ -21,7 +20,7 @@ use crate::{Ty, fixes, flow, imports, infer, lints, owning_class, rules, signatu
 /// The file's errors and warnings, in source order, with ranges that count from the start of the file.
 pub fn diagnostics(db: &dyn Db, file: File) -> Vec<Diagnostic> {
     let (mut all, mut clean) = (Vec::new(), Vec::new());
-    let mut warned = FxHashSet::default();
+    let (mut warned, mut has_cycle) = (FxHashSet::default(), false);
     for item in suspects(db, file) {
         let found = item_diagnostics(db, item);
         all.extend(found.iter().map(|diagnostic| item.locate(db, diagnostic)));
@@ -32,12 +31,19 @@ pub fn diagnostics(db: &dyn Db, file: File) -> Vec<Diagnostic> {
             }
         }
         // What these depend on lies deeper than an edit's effects are followed.
-        let is_rule = matches!(item.decl(db), Decl::Function(decl) if decl.rule.is_some());
-        let stays = reads.is_some() || is_rule || is_recursive(db, item);
+        let is_rule = item.decl(db).rule().is_some();
+        // The edit that closes a cycle reaches one of its members, which then stays a suspect.
+        let is_in_cycle = is_recursive(db, item);
+        has_cycle |= is_in_cycle;
+        let stays = reads.is_some() || is_rule || is_in_cycle;
         clean.extend((found.is_empty() && !stays).then_some(item));
     }
     file.acquit(db, &clean);
-    all.extend(recursive_calls(db, file).map(|(item, diagnostic)| item.locate(db, &diagnostic)));
+    if has_cycle {
+        all.extend(
+            recursive_calls(db, file).map(|(item, diagnostic)| item.locate(db, &diagnostic)),
+        );
+    }
     all.sort_by_key(|diagnostic| diagnostic.range.start());
     all
 }
@@ -78,7 +84,9 @@ fn suspects(db: &dyn Db, file: File) -> Vec<Item> {
     let mut seen = FxHashSet::default();
     loop {
         let suspects = file.suspects(db);
-        let all = suspects.iter().chain(recursive_items(db, file));
+        let has_cycle = suspects.iter().any(|&item| is_recursive(db, item));
+        let in_cycles = has_cycle.then(|| recursive_items(db, file));
+        let all = suspects.iter().chain(in_cycles.into_iter().flatten());
         let mut pending = Vec::from_iter(all.copied().filter(|item| !seen.contains(item)));
         if pending.is_empty() {
             return suspects;

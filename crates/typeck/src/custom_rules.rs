@@ -14,14 +14,11 @@ use crate::{Derivation, Form, Ty, callees, signature};
 /// The first rule of each mode for each function's name.
 #[salsa::tracked]
 fn rules(db: &dyn Db, file: File) -> FxHashMap<(Mode, Name), Item> {
-    let rule = |&item: &Item| match item.decl(db) {
-        Decl::Function(FunctionDecl {
-            rule: Some((mode, of)),
-            ..
-        }) => Some(((*mode, of.name.clone()), item)),
-        _ => None,
+    let rule = |item: Item| {
+        let (mode, of) = item.decl(db).rule()?;
+        Some(((*mode, of.name.clone()), item))
     };
-    file.items(db).iter().rev().filter_map(rule).collect()
+    file.rules(db).into_iter().rev().filter_map(rule).collect()
 }
 
 pub(crate) fn has_rule(db: &dyn Db, item: Item) -> bool {

@@ -300,9 +300,12 @@ impl Context<'_> {
                 Kind::Size => Some(Ty::Size(Size::Unknown)),
                 _ => Some(Ty::Error),
             };
-            result
+            for ty in result
                 .types_mut()
-                .for_each(|ty| *ty = table.resolve_with(ty, &mut default));
+                .filter(|ty| ty.has(|atom| matches!(atom, Atom::Var(_))))
+            {
+                *ty = table.resolve_with(ty, &mut default);
+            }
         }
         result
     }

@@ -9,6 +9,7 @@ use ladera_hir::{
 
 use crate::footprint::{Footprint, MAX_SCALARS};
 use crate::inference::infer_result;
+use crate::recursion::has_circular_interface;
 use crate::resolve::{Header, NAME_THE_LENGTH, Resolve, check_contents, tables};
 use crate::{Atom, Derivation, Derivative, Form, Intrinsic, Param, Signature, Ty, deeper};
 
@@ -75,6 +76,9 @@ pub(crate) fn header(db: &dyn Db, item: Item) -> Interface {
 /// The interface of an item that depends on those of others. A cycle is reported as recursion.
 #[salsa::tracked(cycle_result = recursive)]
 fn computed(db: &dyn Db, item: Item) -> Interface {
+    if has_circular_interface(db, item) {
+        return circular(db, item);
+    }
     deeper(|| match item.decl(db) {
         Decl::Derivative(decl) => derived(db, item, decl),
         Decl::Function(_) => {
@@ -108,6 +112,10 @@ fn computed(db: &dyn Db, item: Item) -> Interface {
 }
 
 fn recursive(db: &dyn Db, _: salsa::Id, item: Item) -> Interface {
+    circular(db, item)
+}
+
+fn circular(db: &dyn Db, item: Item) -> Interface {
     match item.decl(db) {
         Decl::Function(_) => Interface::of((*header(db, item).signature).clone(), None),
         Decl::Derivative(_) => Interface::of(Signature::unknown(), None),

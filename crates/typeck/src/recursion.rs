@@ -1,12 +1,13 @@
 //! The call graph, which must have no cycle.
 
+use ladera_hir::graph::{components, is_cycle};
 use ladera_hir::{
-    Code, Db, Decl, Diagnostic, Dialect, File, Item, Namespace, TextRange, names_from,
+    Code, Db, Decl, Definition, Diagnostic, Dialect, Expr, File, Item, Namespace, TextRange,
+    lookup, names_from,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Intrinsic, derivative_operand, infer};
-use ladera_hir::graph::{components, is_cycle};
+use crate::{Intrinsic, deeper, derivative_operand, infer};
 
 /// The items that `item` calls or uses as values, each once and in no order.
 #[salsa::tracked(returns(deref))]
@@ -41,29 +42,46 @@ pub(crate) fn hides_user_function(name: &str) -> bool {
         .is_some_and(|intrinsic| intrinsic != Intrinsic::MakeDual)
 }
 
-/// Each group of items that use each other, in source order. Imports form no cycle, so each is in one
-/// file. Names show all cycles but those through methods, so unless `is_suspected` only these are sought.
-#[salsa::tracked(returns(deref))]
-fn cycles(db: &dyn Db, file: File, is_suspected: bool) -> Vec<Vec<Item>> {
-    let mut items: Vec<Item> = match is_suspected {
-        true => file.items(db).to_vec(),
-        false => names_from(db, file, Namespace::Methods, "")
-            .map(|(_, method)| method)
-            .collect(),
-    };
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Suspicion {
+    None,
+    /// Names show all cycles but those through methods.
+    Methods,
+    Names,
+}
+
+#[salsa::tracked(returns(copy))]
+fn suspicion(db: &dyn Db, file: File) -> Suspicion {
+    if file.may_recurse(db) {
+        Suspicion::Names
+    } else if methods(db, file).next().is_some() {
+        Suspicion::Methods
+    } else {
+        Suspicion::None
+    }
+}
+
+fn methods(db: &dyn Db, file: File) -> impl Iterator<Item = Item> {
+    names_from(db, file, Namespace::Methods, "").map(|(_, method)| method)
+}
+
+/// The cycles that `items` lead to within their file, each in source order. Imports form no cycle.
+fn cycles_from(
+    db: &dyn Db,
+    mut items: Vec<Item>,
+    successors: impl Fn(Item) -> Vec<Item>,
+) -> Vec<Vec<Item>> {
     let mut numbers: FxHashMap<Item, usize> = items.iter().copied().zip(0..).collect();
     let mut edges: Vec<Vec<usize>> = Vec::new();
     while let Some(&item) = items.get(edges.len()) {
-        let own = callees(db, item)
-            .iter()
-            .filter(|callee| callee.file(db) == file);
-        let mut number = |callee: Item| {
-            *numbers.entry(callee).or_insert_with(|| {
-                items.push(callee);
+        let own = (successors(item).into_iter()).filter(|next| next.file(db) == item.file(db));
+        let number = |next: Item| {
+            *numbers.entry(next).or_insert_with(|| {
+                items.push(next);
                 items.len() - 1
             })
         };
-        edges.push(own.map(|&callee| number(callee)).collect());
+        edges.push(own.map(number).collect());
     }
     let cycles = components(&edges)
         .into_iter()
@@ -76,27 +94,79 @@ fn cycles(db: &dyn Db, file: File, is_suspected: bool) -> Vec<Vec<Item>> {
     cycles.map(members).collect()
 }
 
-/// The items of a file that are part of a cycle.
+/// Each group of items that use each other. This visits the file, so ask [`is_recursive`] first.
+#[salsa::tracked(returns(deref))]
+fn cycles(db: &dyn Db, file: File) -> Vec<Vec<Item>> {
+    let starts = match suspicion(db, file) {
+        Suspicion::Names => file.items(db).to_vec(),
+        _ => methods(db, file).collect(),
+    };
+    cycles_from(db, starts, |item| callees(db, item).to_vec())
+}
+
+/// The members of the file's [`cycles`].
 #[salsa::tracked]
 pub(crate) fn recursive_items(db: &dyn Db, file: File) -> FxHashSet<Item> {
-    all_cycles(db, file).flatten().copied().collect()
+    cycles(db, file).iter().flatten().copied().collect()
+}
+
+#[salsa::tracked(returns(copy), cycle_result = has_come_round)]
+fn leads_to_cycle(db: &dyn Db, item: Item) -> bool {
+    let leads_on = |&callee: &Item| callee.file(db) == item.file(db) && leads_to_cycle(db, callee);
+    deeper(|| callees(db, item).iter().any(leads_on))
+}
+
+fn has_come_round(_: &dyn Db, _: salsa::Id, _: Item) -> bool {
+    true
 }
 
 /// A query that follows calls stops at such an item, since a long cycle of queries is slow.
 pub(crate) fn is_recursive(db: &dyn Db, item: Item) -> bool {
-    recursive_items(db, item.file(db)).contains(&item)
+    let file = item.file(db);
+    let is_suspected = match suspicion(db, file) {
+        Suspicion::None => false,
+        Suspicion::Methods => leads_to_cycle(db, item),
+        Suspicion::Names => true,
+    };
+    is_suspected && recursive_items(db, file).contains(&item)
 }
 
-fn all_cycles(db: &dyn Db, file: File) -> impl Iterator<Item = &Vec<Item>> {
-    let is_suspected = file.may_recurse(db);
-    let cycles =
-        (is_suspected || file.dialect(db) == Dialect::Full).then(|| cycles(db, file, is_suspected));
-    cycles.into_iter().flatten()
+/// Whether names alone show that the item's interface is inferred from itself. The database would find
+/// that too, but in quadratic time.
+pub(crate) fn has_circular_interface(db: &dyn Db, item: Item) -> bool {
+    circular_interfaces(db, item.file(db)).contains(&item)
+}
+
+#[salsa::tracked]
+fn circular_interfaces(db: &dyn Db, file: File) -> FxHashSet<Item> {
+    if suspicion(db, file) != Suspicion::Names {
+        return FxHashSet::default();
+    }
+    let sources = |item: Item| match item.decl(db) {
+        Decl::Derivative(_) => Vec::from_iter(derivative_operand(db, item)),
+        decl if decl.is_inferred() => {
+            let named = |(_, expr): (_, &Expr)| match expr {
+                Expr::Name(ident)
+                    if decl.generics().iter().all(|it| it.ident.name != ident.name) =>
+                {
+                    match lookup(db, file, Namespace::Functions, ident.name.clone())? {
+                        Definition::Item(named) => Some(named),
+                        Definition::Unknown => None,
+                    }
+                }
+                _ => None,
+            };
+            item.body(db).exprs().filter_map(named).collect()
+        }
+        _ => Vec::new(),
+    };
+    let cycles = cycles_from(db, file.items(db).to_vec(), sources);
+    cycles.into_iter().flatten().collect()
 }
 
 /// One error for each cycle, in the first function that is part of it.
 pub(crate) fn recursive_calls(db: &dyn Db, file: File) -> impl Iterator<Item = (Item, Diagnostic)> {
-    all_cycles(db, file).filter_map(move |cycle| {
+    cycles(db, file).iter().filter_map(move |cycle| {
         let has_body = |item: &&Item| matches!(item.decl(db), Decl::Function(_));
         let first = *cycle.iter().find(has_body).unwrap_or(&cycle[0]);
         let (name, members) = (first.name(db), FxHashSet::from_iter(cycle));

@@ -240,8 +240,10 @@ impl Ty {
     }
 
     pub(crate) fn has(&self, wanted: impl Fn(&Atom) -> bool) -> bool {
-        self.has_size(|size| size.has(&wanted))
-            || !self.all(&mut |part| match part {
+        !matches!(self, Ty::Bool | Ty::Int | Ty::Float | Ty::Double)
+            && !self.all(&mut |part| match part {
+                Ty::Array(array) => !array.length.has(&wanted),
+                Ty::Size(size) => !size.has(&wanted),
                 Ty::Param(generic) => !wanted(&Atom::Param(generic.clone())),
                 Ty::Var(var) => !wanted(&Atom::Var(*var)),
                 _ => true,

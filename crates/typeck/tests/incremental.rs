@@ -266,3 +266,21 @@ fn an_edit_far_down_reaches_the_checks_that_follow_calls() {
         );
     }
 }
+
+#[test]
+fn a_cycle_through_methods_is_reported_until_it_is_opened() {
+    let (mut db, file) = checked_as("test.loma", FULL_PROGRAM);
+    for (old, new, codes) in [
+        ("abs(self.x)", "top(self.x)", &["recursive-call"][..]),
+        ("y[i] = 1.0", "y[i] = 2.0", &["recursive-call"]),
+        ("P(x).size()", "P(x).x", &[]),
+        ("P(x).x", "P(x).size()", &["recursive-call"]),
+        ("top(self.x)", "self.size()", &["recursive-call"]),
+        ("self.size()", "self.x", &[]),
+    ] {
+        replace(&mut db, file, old, new);
+        let found = diagnostics(&db, file);
+        let found = Vec::from_iter(found.iter().map(|it| it.code.as_str()));
+        assert_eq!(found, codes, "{new}");
+    }
+}

@@ -46,6 +46,13 @@ fn functions_that_each_call_the_next() {
 }
 
 #[test]
+fn a_cycle_of_inferred_results() {
+    let chain = each(|this, next| format!("def f{this}(x: float):\n    return f{next}(x)\n"));
+    let text = format!("{chain}def f{LENGTH}(x: float):\n    return f0(x) + f7(x)\n");
+    assert_eq!(codes_in("test.loma", &text), ["recursive-call"]);
+}
+
+#[test]
 fn structs_that_each_hold_the_next() {
     let chain = each(|this, next| format!("class S{this}:\n    a : S{next}\n"));
     let path = ".a".repeat(LENGTH + 1);

@@ -37,7 +37,7 @@ impl<'a> Group<'a> {
         self.modules.all_sought().cloned().collect()
     }
 
-    /// What `render` makes of each input, or why its repairs could not be saved.
+    /// What `render` makes of each input, or why its repairs could not be saved. Call it only once.
     pub(super) fn check<T: Send>(
         &mut self,
         should_fix: bool,
@@ -47,6 +47,15 @@ impl<'a> Group<'a> {
         if should_fix {
             self.repair(&mut repairs);
         }
+        let mut files = Vec::from_iter(
+            self.modules
+                .files()
+                .map(|(_, file)| file)
+                .chain(self.files.clone()),
+        );
+        files.sort_unstable();
+        files.dedup();
+        ladera_hir::freeze(&mut self.db, &files);
         let (named, faults) = (
             HashSet::<_>::from_iter(&self.files),
             Mutex::new(Faults::default()),

@@ -3,6 +3,7 @@
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use ladera_syntax::{Document, MAX_FILE_SIZE};
+use salsa::{Durability, Setter};
 
 use super::{Layout, Parsed};
 use crate::levels::Levels;
@@ -15,18 +16,21 @@ use crate::{Db, Decl, Dialect, File, Item, Name};
 /// A thread pays off for this many bytes.
 const LEAST_PART: usize = 32 << 10;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Source {
     /// Empty once it is parsed.
     text: Mutex<String>,
     parsed: OnceLock<Parsed>,
+    /// Whether the text may hold a custom rule.
+    spells_rule: OnceLock<bool>,
+    is_frozen: bool,
 }
 
 impl Source {
     pub(super) fn new(text: &str) -> Self {
         Source {
             text: Mutex::new(text.into()),
-            parsed: OnceLock::new(),
+            ..Source::default()
         }
     }
 
@@ -40,7 +44,9 @@ impl File {
         let source = self.source(db);
         source.parsed.get().copied().unwrap_or_else(|| {
             let mut text = source.text();
-            let parsed = *source.parsed.get_or_init(|| parse(db, self, &text));
+            let parsed = *source
+                .parsed
+                .get_or_init(|| parse(db, self, &text, source.is_frozen));
             *text = String::new();
             parsed
         })
@@ -63,10 +69,28 @@ impl File {
 
     /// False if the file is not parsed yet, and no identifier in it can hold `name`.
     pub fn may_spell(self, db: &dyn Db, name: &str) -> bool {
-        let spells = |text: &str| {
-            text.contains(name) || !text.is_ascii() && crate::name(text).contains(name)
+        let is_spelled = self.with_unparsed(db, |text| spells(text, name));
+        is_spelled.unwrap_or(true)
+    }
+
+    /// False if it has no custom rule. This parses nothing.
+    pub fn may_hold_rules(self, db: &dyn Db) -> bool {
+        let known = &self.source(db).spells_rule;
+        let unparsed =
+            self.with_unparsed(db, |text| *known.get_or_init(|| spells(text, "custom_")));
+        unparsed.unwrap_or_else(|| !self.parsed(db).rules(db).is_empty())
+    }
+
+    pub(crate) fn freeze(self, db: &mut dyn Db) {
+        const NEVER: Durability = Durability::NEVER_CHANGE;
+        let (dialect, modules) = (self.dialect(db), self.modules(db).clone());
+        let source = Source {
+            is_frozen: true,
+            ..self.set_source(db).to(Source::default())
         };
-        self.with_unparsed(db, spells).unwrap_or(true)
+        self.set_source(db).with_durability(NEVER).to(source);
+        self.set_dialect(db).with_durability(NEVER).to(dialect);
+        self.set_modules(db).with_durability(NEVER).to(modules);
     }
 
     /// The imported modules, if they can be told from the start of a text that is not parsed yet.
@@ -94,6 +118,11 @@ impl File {
         };
         self.with_unparsed(db, skim)?
     }
+}
+
+fn spells(text: &str, name: &str) -> bool {
+    let normalises_to_it = |line: &str| !line.is_ascii() && crate::name(line).contains(name);
+    text.contains(name) || !text.is_ascii() && text.lines().any(normalises_to_it)
 }
 
 /// The start of the first line after `from` that opens a definition, or the end. If what comes before
@@ -171,7 +200,12 @@ fn lower_in_parts(
 }
 
 /// It reads no item back, since the query that happens to run it would then depend on them all.
-fn parse(db: &dyn Db, file: File, text: &str) -> Parsed {
+fn parse(db: &dyn Db, file: File, text: &str, is_frozen: bool) -> Parsed {
+    let durability = if is_frozen {
+        Durability::NEVER_CHANGE
+    } else {
+        Durability::LOW
+    };
     let (document, lowered) = match text.len() / LEAST_PART {
         parts @ 2.. if text.len() <= MAX_FILE_SIZE => lower_in_parts(text, file.dialect(db), parts),
         _ => lower(text, file.dialect(db)),
@@ -179,13 +213,15 @@ fn parse(db: &dyn Db, file: File, text: &str) -> Parsed {
     let calls = (lowered.iter().flatten()).map(|item| (item.decl.name(), &item.called_names[..]));
     let mut links = Links::new(Levels::of(calls));
     let (mut layout, mut scope) = (Layout::default(), Scope::default());
+    let mut rules = Vec::new();
     for (chunk, lowered) in (0..).zip(lowered) {
         for new in lowered {
             let slot = layout.items.len() as u32;
             let (namespace, names) = (new.decl.namespace(), new.decl.defined_names());
-            let mentions = new.mentions.clone();
-            let item = Item::of(db, file, slot, new);
+            let (mentions, is_rule) = (new.mentions.clone(), new.decl.rule().is_some());
+            let item = Item::of(db, file, slot, new, durability);
             scope.insert(item, namespace, names);
+            rules.extend(is_rule.then_some(item));
             links.add(item, mentions);
             layout.items.push(item);
             layout.chunks.push(chunk);
@@ -193,7 +229,9 @@ fn parse(db: &dyn Db, file: File, text: &str) -> Parsed {
             layout.positions.push(slot);
         }
     }
-    Parsed::new(db, document, layout, scope, links)
+    Parsed::builder(document, layout, scope, links, rules)
+        .durability(durability)
+        .new(db)
 }
 
 #[test]

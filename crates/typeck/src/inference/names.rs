@@ -2,7 +2,7 @@
 
 use ladera_hir::{
     Code, Db, Decl, Diagnostic, Dialect, ExprId, File, Help, Ident, Kind, LocalId, LocalKind,
-    Namespace, Target, TextRange, names_near, resolve_member, resolve_name,
+    Namespace, Target, TextRange, names_near, resolve_member, resolve_value,
 };
 
 use super::exprs::Usage;
@@ -31,18 +31,8 @@ fn find(db: &dyn Db, file: File, name: &str, dialect: Dialect) -> Option<Meaning
             .then(|| resolve_member(db, file, Namespace::Functions, name));
         return meaning(db, own.flatten()).or(intrinsic);
     }
-    let namespaces = [Namespace::Functions, Namespace::Classes].into_iter();
-    let own = namespaces
-        .clone()
-        .find_map(|namespace| resolve_member(db, file, namespace, name));
-    let library = || {
-        meaning(
-            db,
-            namespaces
-                .clone()
-                .find_map(|namespace| resolve_name(db, file, namespace, name)),
-        )
-    };
+    let own = resolve_value(db, file, name);
+    let library = || meaning(db, resolve_value(db, file.prelude_for(db, name)?, name));
     meaning(db, own).or(intrinsic).or_else(library)
 }
 
@@ -209,12 +199,7 @@ impl Context<'_> {
 
     /// `module.member`
     pub(super) fn member(&mut self, id: ExprId, module: File, member: &Ident, usage: Usage) -> Ty {
-        let mut namespaces = [Namespace::Functions, Namespace::Classes].into_iter();
-        match meaning(
-            self.db,
-            namespaces
-                .find_map(|namespace| resolve_member(self.db, module, namespace, &member.name)),
-        ) {
+        match meaning(self.db, resolve_value(self.db, module, &member.name)) {
             Some(meaning) => self.global_value(id, meaning, usage),
             None => self.fail(crate::imports::no_member(self.db, module, member)),
         }
