@@ -141,6 +141,37 @@ fn the_ir_of_a_derivative_is_shown() {
 }
 
 #[test]
+fn a_reduction_stays_parallel_when_its_term_writes_other_variables() {
+    let source = "\
+def next(state: InOut[int]) -> float:
+    state += 1
+    return state
+def f(n: int) -> float:
+    total = 0.0
+    for i in parallel(n):
+        state = i
+        total += sum(sin(i * j) for j in range(n)) + next(state)
+    return total
+";
+    let shown = Project::new(&[("f.loma", source)]).run(&["show", "f.loma", "f", "--as", "ir"]);
+    assert!(shown.stdout.contains("parallel "), "{shown:?}");
+}
+
+#[test]
+fn a_negative_size_from_the_host_is_an_error() {
+    let main = "#include <stdio.h>\n#include \"libf.h\"\n\
+                int main(void) { float a[1] = {0}; f(a, a, -1); puts(loma_last_error()); }\n";
+    let source = "def f[N: Size](a: Vec[N]) -> Vec[N]:\n    return a * 2\n";
+    let project = Project::new(&[("f.loma", source), ("main.c", main)]);
+    project.run(&["build", "f.loma", "-o", "libf.so"]);
+    let printed = run_c(&project, &["main.c", "./libf.so"]);
+    assert_eq!(
+        printed,
+        "f.loma:1:5: the size `N` is -1, which is negative\n"
+    );
+}
+
+#[test]
 fn a_failed_build_leaves_every_file_alone() {
     let project = Project::new(&[
         ("f.py", SQUARE),

@@ -112,7 +112,8 @@ impl Frame<'_, '_> {
                 .into_iter()
                 .for_each(|index| out.builder.effect(Op::Check, &[index, whole]));
         } else {
-            out.require_span(view, axis, [start, end, whole], length);
+            let is_end_computed = bounds[1].is_some_and(|end| self.types.constant(end).is_none());
+            out.require_span(view, axis, [start, end, whole], length, is_end_computed);
         }
         array.map_views(|view| out.span(view, axis, start, length))
     }
@@ -126,15 +127,24 @@ impl Emitter<'_> {
         axis: usize,
         [start, end, whole]: [Value; 3],
         length: Value,
+        is_end_computed: bool,
     ) {
         let mut ends_inside = self.math(Operator::Le, &[end, whole]);
         if view.stated_length(axis).is_none() {
             let is_unknown = self.math(Operator::Lt, &[whole, 0.into()]);
             ends_inside = self.math(Operator::Or, &[ends_inside, is_unknown]);
         }
-        let [starts_inside, is_ordered, is_empty] =
+        let [starts_inside, is_ordered, mut is_empty] =
             [[0.into(), start], [start, end], [length, 0.into()]]
                 .map(|pair| self.math(Operator::Le, &pair));
+        if is_end_computed {
+            // `a[:-k]` must not pass for empty where Python would count from the end.
+            let from_end = self.math(Operator::Add, &[end, whole]);
+            let [is_plain, is_before] =
+                [[0.into(), end], [from_end, start]].map(|pair| self.math(Operator::Le, &pair));
+            let agrees = self.math(Operator::Or, &[is_plain, is_before]);
+            is_empty = self.math(Operator::And, &[is_empty, agrees]);
+        }
         let fits = [starts_inside, is_ordered]
             .into_iter()
             .fold(ends_inside, |all, one| {

@@ -172,8 +172,9 @@ impl Frame<'_, '_> {
         let method = self.types.method(Site::Update(stmt));
         let is_sum = matches!(op, BinaryOp::Add | BinaryOp::Sub) && method.is_none();
         // Work items may add to one cell, so a sum does not read it.
-        if let (Tree::Leaf(Part::View(view)), true) =
-            (&place, is_sum && !self.survey.writes_any(period))
+        if let Tree::Leaf(Part::View(view)) = &place
+            && is_sum
+            && !self.may_change(view, period)
         {
             let (mut term, element) = (self.operand(value), self.out.builder.element(view.root));
             self.point_at(range);

@@ -168,8 +168,9 @@ impl Frame<'_, '_> {
     }
 
     pub(crate) fn keep_operand(&mut self, operand: Operand, period: Period) -> Operand {
+        let is_steady = |view: &&View| !self.may_change(view, period);
         match operand {
-            Operand::Mapped(_) if !self.survey.writes_any(period) => operand,
+            Operand::Mapped(_) if operand.views().iter().all(is_steady) => operand,
             _ => {
                 let val = self.force(operand);
                 Operand::Ready(self.keep(&val, period))

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use ladera_hir::{Item, Kind, Mode};
 use ladera_ir::host::{self, HostType};
-use ladera_ir::{FuncId, Function, Op, Scalar, Type, Value, Var};
+use ladera_ir::{FuncId, Function, Op, Operator, Scalar, Type, Value, Var};
 use ladera_typeck::{Atom, Form as Derivative, Signature, Size, Ty, signature};
 
 use crate::closures::Closure;
@@ -71,6 +71,10 @@ impl Emitter<'_> {
             let arg = match ty {
                 Ty::Size(_) => {
                     let size = Value::from(*sizes.push_mut(self.builder.var(Type::I32)));
+                    let is_natural = self.math(Operator::Le, &[0.into(), size]);
+                    let name = &exported.sizes[sizes.len() - 1];
+                    let text = format!("the size `{name}` is {{}}, which is negative");
+                    self.require(is_natural, &text, &[size]);
                     self.naturals.insert(size);
                     TypeArg {
                         ty: ty.without_sizes(),

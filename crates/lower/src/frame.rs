@@ -17,6 +17,9 @@ use crate::tree::Tree;
 use crate::value::{Part, Val};
 use crate::views::View;
 
+/// The variables through which each root can be written.
+type Owners = FxHashMap<Value, Vec<LocalId>>;
+
 pub(crate) struct Frame<'a, 'db> {
     pub(crate) out: &'a mut Emitter<'db>,
     pub(crate) item: Item,
@@ -27,8 +30,7 @@ pub(crate) struct Frame<'a, 'db> {
     pub(crate) scope: Scope,
     /// A variable that never changes may be a number, or a view of another's memory.
     pub(crate) locals: FxHashMap<LocalId, Val>,
-    /// The variables through which each root can be written.
-    owners: FxHashMap<Value, Vec<LocalId>>,
+    owners: Owners,
     /// The function, if it can return early, and then the open loops.
     pub(crate) levels: Vec<Level>,
     /// The ranges of the statements of the innermost block, and when each last reads a variable.
@@ -231,11 +233,24 @@ impl<'a, 'db> Frame<'a, 'db> {
     pub(crate) fn keep(&mut self, val: &Val, period: Period) -> Val {
         let (survey, owners) = (&self.survey, &self.owners);
         self.out.detach(val, &|out, view| {
-            let mut owners = owners.get(&view.root).into_iter().flatten();
-            let is_shared =
-                (out.has_aliases || view.cells().is_some()) && !out.private.contains(&view.root);
-            owners.any(|&owner| survey.writes(owner, period))
-                || is_shared && survey.writes_a_param(period)
+            may_change(out, survey, owners, view, period)
         })
     }
+
+    pub(crate) fn may_change(&self, view: &View, period: Period) -> bool {
+        may_change(self.out, &self.survey, &self.owners, view, period)
+    }
+}
+
+fn may_change(
+    out: &Emitter,
+    survey: &Survey,
+    owners: &Owners,
+    view: &View,
+    period: Period,
+) -> bool {
+    let mut owners = owners.get(&view.root).into_iter().flatten();
+    let is_shared =
+        (out.has_aliases || view.cells().is_some()) && !out.private.contains(&view.root);
+    owners.any(|&owner| survey.writes(owner, period)) || is_shared && survey.writes_a_param(period)
 }

@@ -46,7 +46,6 @@ struct Writes {
 #[derive(Default)]
 pub(crate) struct Survey {
     writes: FxHashMap<LocalId, Writes>,
-    to_any: Vec<Time>,
     to_params: Vec<Time>,
     params: FxHashSet<LocalId>,
     /// The arguments that calls may write.
@@ -128,7 +127,7 @@ impl Survey {
         }
         let lists = survey.writes.values_mut().map(|writes| &mut writes.times);
         lists
-            .chain([&mut survey.to_any, &mut survey.to_params])
+            .chain([&mut survey.to_params])
             .for_each(|times| times.sort_unstable());
         if !is_classic {
             survey.find_sizes(item, body, types);
@@ -148,7 +147,6 @@ impl Survey {
         let writes = self.writes.entry(local).or_default();
         writes.times.push(time);
         writes.wholes += usize::from(is_whole);
-        self.to_any.push(time);
         self.to_params
             .extend(self.params.contains(&local).then_some(time));
     }
@@ -204,10 +202,6 @@ impl Survey {
         self.writes
             .get(&local)
             .is_some_and(|writes| falls_in(&writes.times, period))
-    }
-
-    pub(crate) fn writes_any(&self, period: Period) -> bool {
-        falls_in(&self.to_any, period)
     }
 
     pub(crate) fn writes_a_param(&self, period: Period) -> bool {

@@ -310,6 +310,12 @@ impl Context<'_> {
                 let size = lasting(end.minus(&start));
                 Some(size.fixed().map_or(size, |size| Size::Fixed(size.max(0))))
             }
+            // It may be a slice that was refused.
+            Expr::Other(_) => {
+                self.expr(*first);
+                self.subscript(&Ty::Error, rest, base);
+                return Ty::Error;
+            }
             _ => {
                 self.bound(*first, &length, base, false);
                 None

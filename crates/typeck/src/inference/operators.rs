@@ -100,8 +100,10 @@ impl Context<'_> {
                 "write `[value for _ in range(n)]`, or for zeros declare `a: Array[float, n]`",
             ));
         }
-        self.common_shape(&[lhs, rhs], &format!("`{}`", op.spellings().0))
-            .with_core(number)
+        match self.common_shape(&[lhs, rhs], &format!("`{}`", op.spellings().0)) {
+            Ty::Error => Ty::Error,
+            shape => shape.with_core(number),
+        }
     }
 
     /// The type of the first array among `operands`, all of which must have its shape; else any number.
