@@ -1,8 +1,8 @@
 //! Forward mode: each active value gets a tangent, computed beside it.
 
 use ladera_ir::{
-    Block, Builder, Differential, FuncId, Function, Inst, Op, Operator, Substitution, Value, Var,
-    opt,
+    Block, Builder, Differential, FuncId, Function, Inst, Op, Operator, Substitution, Sweep, Value,
+    Var, opt,
 };
 
 use crate::Differentiator;
@@ -132,6 +132,7 @@ impl Forward<'_> {
         if !self.activity.is_active(result) {
             return;
         }
+        self.builder.at.sweep = Sweep::Tangent(operator);
         let (mut sum, ty) = (None, self.builder.element(self.values.get(result)));
         for (operand, &arg) in inst.args.iter().enumerate() {
             if let Some(tangent) = self.tangent(arg)
@@ -163,6 +164,7 @@ impl Forward<'_> {
     /// A rule takes a tangent for every float, so inactive memory gets one of zeros.
     fn apply(&mut self, call: &Inst, rule: FuncId) {
         self.builder.at = call.at;
+        self.builder.at.sweep = Sweep::Rule;
         let mut args = Vec::new();
         for &arg in &call.args {
             let value = *args.push_mut(self.values.get(arg));

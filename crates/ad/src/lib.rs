@@ -25,6 +25,7 @@ pub fn resolve(source: &Module, entries: &[FuncId]) -> (Module, Vec<FuncId>) {
         module: Module::new(source.files.clone()),
         ..Differentiator::default()
     };
+    differentiator.module.keeps_faults = source.keeps_faults;
     let mut resolved: FxHashMap<FuncId, FuncId> = FxHashMap::default();
     for id in source.reachable(entries) {
         let mut function = source[id].clone();

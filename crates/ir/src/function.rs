@@ -148,6 +148,20 @@ pub struct Position {
     pub file: u32,
     pub line: u32,
     pub column: u32,
+    pub sweep: Sweep,
+}
+
+/// Whether code is the source's own, or part of a derivative of it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Sweep {
+    #[default]
+    Primal,
+    /// Forward mode's rule for that operator.
+    Tangent(Operator),
+    /// Reverse mode's rule for that operator, or else a sum of adjoints.
+    Adjoint(Option<Operator>),
+    /// A custom rule, and all that it calls.
+    Rule,
 }
 
 impl Position {
@@ -156,11 +170,17 @@ impl Position {
         file: 0,
         line: 0,
         column: 0,
+        sweep: Sweep::Primal,
     };
 
-    /// This position, unless it is that of library code.
+    /// This position, unless it is that of library code. What a derivative calls is part of it.
     pub fn or(self, caller: Position) -> Position {
-        if self.line == 0 { caller } else { self }
+        let sweep = match self.sweep {
+            Sweep::Primal => caller.sweep,
+            own => own,
+        };
+        let place = if self.line == 0 { caller } else { self };
+        Position { sweep, ..place }
     }
 }
 

@@ -26,8 +26,8 @@ pub use builder::Builder;
 pub use derivative::{Derivative, Role, Rules};
 pub use effects::{Access, Effects, Roots};
 pub use function::{
-    Block, Carried, FuncId, Function, Inst, Op, Order, Position, Text, Type, Value, Values, Var,
-    Vars,
+    Block, Carried, FuncId, Function, Inst, Op, Order, Position, Sweep, Text, Type, Value, Values,
+    Var, Vars,
 };
 pub use module::Module;
 pub use operator::{Cost, Differential, Operator};

@@ -9,6 +9,8 @@ use crate::{Effects, FuncId, Function, Op, Position, Rules};
 pub struct Module {
     /// The names that run-time errors give to the source files.
     pub files: Vec<String>,
+    /// Whether to leave to run time the arithmetic on constants that makes a NaN or an infinity.
+    pub keeps_faults: bool,
     functions: Vec<(Arc<Function>, Effects)>,
 }
 
@@ -16,7 +18,7 @@ impl Module {
     pub fn new(files: Vec<String>) -> Module {
         Module {
             files,
-            functions: Vec::new(),
+            ..Module::default()
         }
     }
 

@@ -96,6 +96,15 @@ impl Scalar {
         }
     }
 
+    /// Whether this result is a NaN or an infinity that its operands do not account for.
+    pub fn is_fault_of(self, operands: &[Scalar]) -> bool {
+        let (result, mut operands) = (self.to_f64(), operands.iter().map(|it| it.to_f64()));
+        match result.is_nan() {
+            true => !operands.any(f64::is_nan),
+            false => result.is_infinite() && operands.all(f64::is_finite),
+        }
+    }
+
     /// As Python's `print` writes it, with the shortest digits that give the same value.
     pub fn printed(self) -> String {
         let (plain, scientific) = match self {

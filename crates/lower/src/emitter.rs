@@ -150,6 +150,7 @@ impl<'db> Emitter<'db> {
             file: number as u32,
             line: place.line,
             column: place.column,
+            ..Position::default()
         };
     }
 

@@ -6,8 +6,8 @@ mod control;
 use std::collections::BTreeMap;
 
 use ladera_ir::{
-    Block, Builder, Differential, Function, Inst, Op, Operator, Polynomials, Type, Value, Values,
-    Var,
+    Block, Builder, Differential, Function, Inst, Op, Operator, Polynomials, Sweep, Type, Value,
+    Values, Var,
 };
 
 use rustc_hash::FxHashMap;
@@ -177,7 +177,12 @@ impl<'a> Backward<'a> {
     fn add_adjoint(&mut self, value: Value, term: Value) {
         if let Some(var) = value.var().filter(|&var| self.activity.is_active(var)) {
             let sum = match self.adjoints.get(&var) {
-                Some(&earlier) => self.builder.math(Operator::Add, &[earlier, term]),
+                Some(&earlier) => {
+                    let sweep = std::mem::replace(&mut self.builder.at.sweep, Sweep::Adjoint(None));
+                    let sum = self.builder.math(Operator::Add, &[earlier, term]);
+                    self.builder.at.sweep = sweep;
+                    sum
+                }
                 None => term,
             };
             self.adjoints.insert(var, sum);
@@ -293,6 +298,7 @@ impl<'a> Backward<'a> {
                 if let Some(adjoint) = self.adjoints.remove(&inst.results[0])
                     && let Some(cell) = self.active_shadow(args[0])
                 {
+                    self.builder.at.sweep = Sweep::Adjoint(None);
                     self.builder.effect(Op::Accumulate, &[cell, adjoint]);
                 }
             }
@@ -332,6 +338,7 @@ impl<'a> Backward<'a> {
         let Some(adjoint) = self.adjoints.remove(&inst.results[0]) else {
             return;
         };
+        self.builder.at.sweep = Sweep::Adjoint(Some(operator));
         for (operand, &arg) in inst.args.iter().enumerate() {
             let ty = self.builder.element(arg);
             if self.activity.is_active(arg)

@@ -1,6 +1,6 @@
 //! The backward sweep over a call of a function that has its own reverse rule.
 
-use ladera_ir::{Inst, Op, Role, Rules, Value};
+use ladera_ir::{Inst, Op, Role, Rules, Sweep, Value};
 
 use super::backward::Backward;
 use super::windows::Window;
@@ -48,6 +48,7 @@ impl Backward<'_> {
             }
         }
         let types = scalars.iter().map(|&scalar| self.function.ty(scalar));
+        self.builder.at.sweep = Sweep::Rule;
         let adjoints = self
             .builder
             .emit(Op::Call(rules.reverse), &args, types, Vec::new());

@@ -11,13 +11,41 @@ use smallvec::SmallVec;
 use memory::Overlay;
 pub use memory::{Buffer, Shape};
 
-use crate::{Block, FuncId, Function, Inst, Module, Op, Operator, Scalar, Type, Value, Var};
+use crate::{
+    Block, FuncId, Function, Inst, Module, Op, Operator, Position, Scalar, ScalarType, Text, Type,
+    Value, Var,
+};
 
 #[derive(Clone, Debug)]
 pub enum Argument {
     Scalar(Scalar),
     Buffer(Buffer),
 }
+
+/// Sees a run's arithmetic, and may change it or end the run.
+pub trait Watcher {
+    fn evaluate(
+        &mut self,
+        operator: Operator,
+        operands: &[Scalar],
+        result: ScalarType,
+        _at: Position,
+    ) -> Scalar {
+        operator.evaluate(operands, result)
+    }
+
+    /// What to print for a value.
+    fn shown(&mut self, value: Scalar) -> Scalar {
+        value
+    }
+
+    /// Whether the run may go on, into a block of that many steps.
+    fn allows(&mut self, _steps: usize) -> bool {
+        true
+    }
+}
+
+impl Watcher for () {}
 
 /// Calls a function whose derivatives are resolved, and writes what it prints to `printed`. The
 /// error is a run-time error's message.
@@ -27,11 +55,30 @@ pub fn run(
     args: &[Argument],
     printed: &mut dyn Write,
 ) -> Result<Vec<Scalar>, String> {
+    run_watched(module, function, args, printed, &mut ())
+}
+
+/// As [`run`].
+pub fn run_watched(
+    module: &Module,
+    function: FuncId,
+    args: &[Argument],
+    printed: &mut dyn Write,
+    watcher: &mut impl Watcher,
+) -> Result<Vec<Scalar>, String> {
     let slot = |arg: &Argument| match arg {
         Argument::Scalar(scalar) => Slot::Scalar(*scalar),
         Argument::Buffer(buffer) => Slot::Buffer(buffer.clone()),
     };
-    Ok(call(module, function, args.iter().map(slot), printed)?.into_vec())
+    Ok(call(
+        module,
+        function,
+        args.iter().map(slot),
+        Position::CALLER,
+        printed,
+        watcher,
+    )?
+    .into_vec())
 }
 
 type Scalars = SmallVec<Scalar, 4>;
@@ -40,7 +87,9 @@ fn call(
     module: &Module,
     id: FuncId,
     args: impl Iterator<Item = Slot>,
+    caller: Position,
     printed: &mut dyn Write,
+    watcher: &mut impl Watcher,
 ) -> Result<Scalars, String> {
     let function = &module[id];
     let mut slots = vec![Slot::Scalar(Scalar::Bool(false)); function.vars.len()];
@@ -51,7 +100,9 @@ fn call(
         module,
         function,
         slots,
+        caller,
         printed,
+        watcher,
     };
     frame.block(&function.body)
 }
@@ -64,14 +115,16 @@ enum Slot {
     Overlay(Rc<Overlay>),
 }
 
-struct Frame<'m> {
+struct Frame<'m, W> {
     module: &'m Module,
     function: &'m Function,
     slots: Vec<Slot>,
+    caller: Position,
     printed: &'m mut dyn Write,
+    watcher: &'m mut W,
 }
 
-impl Frame<'_> {
+impl<W: Watcher> Frame<'_, W> {
     fn slot(&self, value: Value) -> &Slot {
         &self.slots[value.var().expect("memory is never a constant").index()]
     }
@@ -122,7 +175,28 @@ impl Frame<'_> {
         format!("{}: {message}", self.module.describe(inst.at))
     }
 
+    fn evaluate(
+        &mut self,
+        inst: &Inst,
+        operator: Operator,
+        operands: &[Scalar],
+        ty: ScalarType,
+    ) -> Scalar {
+        self.watcher
+            .evaluate(operator, operands, ty, inst.at.or(self.caller))
+    }
+
+    fn filled(&mut self, text: &Text, values: &[Value]) -> String {
+        let values = self.scalars(values).into_iter();
+        text.fill(&Scalars::from_iter(
+            values.map(|value| self.watcher.shown(value)),
+        ))
+    }
+
     fn block(&mut self, block: &Block) -> Result<Scalars, String> {
+        if !self.watcher.allows(block.insts.len() + 1) {
+            return Err("the run was stopped".into());
+        }
         for inst in &block.insts {
             match self.value(inst)? {
                 Some(slot) => self.slots[inst.results[0].index()] = slot,
@@ -133,13 +207,13 @@ impl Frame<'_> {
     }
 
     /// The result of an instruction that does nothing but give one.
-    fn value(&self, inst: &Inst) -> Result<Option<Slot>, String> {
-        let args = &inst.args;
-        let ty = || &self.function.vars[inst.results[0].index()];
+    fn value(&mut self, inst: &Inst) -> Result<Option<Slot>, String> {
+        let (args, function) = (&inst.args, self.function);
+        let ty = || &function.vars[inst.results[0].index()];
         Ok(Some(match inst.op {
             Op::Math(operator) => {
                 let ty = ty().scalar().expect("operators give scalars");
-                Slot::Scalar(operator.evaluate(&self.scalars(args), ty))
+                Slot::Scalar(self.evaluate(inst, operator, &self.scalars(args), ty))
             }
             Op::Alloc => match ty() {
                 Type::Buffer(element, _) => {
@@ -186,10 +260,11 @@ impl Frame<'_> {
                 return Err(self.failure(inst, &message));
             }
             Op::Assert(ref text) if self.count(args[0]) == 0 => {
-                return Err(self.failure(inst, &text.fill(&self.scalars(&args[1..]))));
+                let message = self.filled(text, &args[1..]);
+                return Err(self.failure(inst, &message));
             }
             Op::Print(ref text) => {
-                let text = text.fill(&self.scalars(args));
+                let text = self.filled(text, args);
                 // As in native code, a closed output does not stop the program.
                 _ = self.printed.write_all(text.as_bytes());
             }
@@ -199,8 +274,9 @@ impl Frame<'_> {
             }
             Op::Store => self.buffer(args[0]).store(&[self.scalar(args[1])]),
             Op::Accumulate => {
-                let (cell, term) = (self.buffer(args[0]), self.scalar(args[1]));
-                cell.store(&[Operator::Add.evaluate(&[cell.load(), term], term.ty())]);
+                let terms = [self.buffer(args[0]).load(), self.scalar(args[1])];
+                let sum = self.evaluate(inst, Operator::Add, &terms, terms[0].ty());
+                self.buffer(args[0]).store(&[sum]);
             }
             Op::Copy => self.buffer(args[0]).store(&self.buffer(args[1]).cells()),
             Op::Push => {
@@ -229,7 +305,14 @@ impl Frame<'_> {
                     _ => self.slot(arg).clone(),
                 };
                 let args: SmallVec<Slot, 6> = args.iter().map(slot).collect();
-                let results = call(self.module, callee, args.into_iter(), self.printed)?;
+                let results = call(
+                    self.module,
+                    callee,
+                    args.into_iter(),
+                    inst.at.or(self.caller),
+                    self.printed,
+                    self.watcher,
+                )?;
                 self.set(&inst.results, &results);
             }
             Op::Derive(..) => return Err(self.failure(inst, "a derivative is not resolved")),

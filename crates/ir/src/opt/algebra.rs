@@ -12,6 +12,7 @@ pub(super) trait Algebra {
     /// Whether an int is known not to be negative.
     fn is_count(&self, value: Value) -> bool;
     fn type_of(&self, value: Value) -> ScalarType;
+    fn keeps_faults(&self) -> bool;
     fn math(&mut self, operator: Operator, args: &[Value]) -> Value;
 }
 
@@ -33,7 +34,8 @@ pub(super) fn reduce(
 ) -> Option<Value> {
     let constants: Option<SmallVec<Scalar, 3>> = args.iter().map(|a| a.constant()).collect();
     if let Some(constants) = constants {
-        return Some(operator.evaluate(&constants, ty).into());
+        let result = operator.evaluate(&constants, ty);
+        return (!a.keeps_faults() || !result.is_fault_of(&constants)).then_some(result.into());
     }
     match (operator, args) {
         (Select, &[condition, yes, no]) => select(a, condition, yes, no),

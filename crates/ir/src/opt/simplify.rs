@@ -103,6 +103,10 @@ impl Algebra for Simplifier<'_> {
         self.facts.is_count(value)
     }
 
+    fn keeps_faults(&self) -> bool {
+        self.module.keeps_faults
+    }
+
     fn type_of(&self, value: Value) -> ScalarType {
         self.builder.element(value)
     }

@@ -317,6 +317,7 @@ impl<'t> Parser<'t> {
             file: 0,
             line: 1,
             column: 1,
+            ..Position::default()
         };
         if self.eat("@") {
             self.builder.at.line = self.number()?;
