@@ -32,8 +32,13 @@ impl Mention {
 
 /// `_dFoo` depends on `Foo`, and so do the users of its methods, so they are filed together.
 fn key(name: &str) -> &str {
-    let class = name.split_once('.').map_or(name, |(class, _)| class);
-    class.trim_start_matches("_d")
+    // On short names, these loops are several times faster than the searches of `str`.
+    let dot = name.bytes().position(|byte| byte == b'.');
+    let mut class = &name[..dot.unwrap_or(name.len())];
+    while let Some(primal) = class.strip_prefix("_d") {
+        class = primal;
+    }
+    class
 }
 
 #[derive(Debug, Default)]

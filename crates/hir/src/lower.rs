@@ -20,8 +20,8 @@ use rustc_hash::FxHashSet;
 
 use crate::links::Mention;
 use crate::{
-    Body, Code, Decl, Diagnostic, Dialect, Extension, Help, Ident, ItemSyntax, Name, NestedId,
-    Safety, TextRange, name,
+    Body, Code, Decl, Diagnostic, Dialect, Extension, Help, Ident, Import, ItemSyntax, Name,
+    NestedId, Safety, TextRange, name,
 };
 
 /// The fields of one item.
@@ -92,6 +92,19 @@ pub(crate) fn lower_chunk(chunk: &Arc<Chunk>, dialect: Dialect) -> Vec<Lowered> 
             }
         }));
     items
+}
+
+/// The imports among the chunk's items, at less cost than [`lower_chunk`].
+pub(crate) fn lower_imports(chunk: &Arc<Chunk>) -> impl Iterator<Item = Import> {
+    let decl = |node| Lowering::new(chunk, Dialect::Full).item(node);
+    chunk
+        .root()
+        .children()
+        .map(decl)
+        .flat_map(|decl| match decl {
+            Decl::Import(imports) => imports,
+            _ => Vec::new(),
+        })
 }
 
 impl From<&SyntaxError> for Diagnostic {

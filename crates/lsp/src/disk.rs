@@ -133,7 +133,12 @@ impl Follower {
             }
             _ = guarded(|| {
                 let look = self.look(&mut scan, &outdated);
+                let has_work = !look.due.is_empty();
                 self.check(&mut scan, look);
+                if has_work {
+                    // It would keep the batch's memory for as long as the server is idle.
+                    mimalloc::collect(true);
+                }
             });
             owner.run(|workspace| workspace.finish_scan(scan));
             let pause = PAUSES[usize::from(self.client.watches_files)];
@@ -238,19 +243,20 @@ impl Follower {
 
     fn check(&mut self, scan: &mut Scan, mut look: Look) {
         scan.buffers = lock(&self.files.desk).buffers.clone();
-        let (due, mut batch) = (std::mem::take(&mut look.due), Batch::new(&self.files));
+        let due = std::mem::take(&mut look.due);
         let is_long = due.len().min(scan.touched.len()) >= LONG_WORK.0 || look.bytes >= LONG_WORK.1;
         let is_shown = is_long && self.client.shows_progress;
         let mut progress = is_shown
             .then(|| Progress::begin("Checking loma files"))
             .flatten();
-        for (done, (path, real)) in due.iter().enumerate() {
+        let (mut batch, mut done) = (Batch::new(&self.files), 0);
+        batch.check_all(&look.projects, &due, self.client, |real, checked| {
+            done += 1;
             if let Some(progress) = &mut progress {
                 progress.report(done, due.len());
             }
-            let checked = batch.check(&look.projects, path, real, self.client);
-            scan.changes.insert(real.clone(), checked);
-        }
+            scan.changes.insert(real.into(), checked);
+        });
         let modules = &batch.files.modules;
         for path in modules.all_sought() {
             self.sought.insert(path.clone());

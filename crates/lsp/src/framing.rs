@@ -14,7 +14,7 @@ pub(crate) type Incoming = Result<Request, Response>;
 /// The next message for the server; `None` at the end of the input.
 pub(crate) fn receive(input: &mut impl BufRead) -> io::Result<Option<Incoming>> {
     while let Some(frame) = read_frame(input)? {
-        let text = String::from_utf8_lossy(&frame);
+        let text = String::from_utf8(frame).unwrap_or_else(|error| error.into_utf8_lossy());
         let parsed = serde_json::from_str(&text)
             .or_else(|_| serde_json::from_str(&without_lone_surrogates(&text)));
         let Ok::<Value, _>(mut message) = parsed else {

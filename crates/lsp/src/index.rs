@@ -18,6 +18,7 @@ pub(crate) enum Kind {
     Other,
 }
 
+#[derive(Clone)]
 pub(crate) struct DiskFile {
     pub(crate) uri: Url,
     pub(crate) kind: Kind,

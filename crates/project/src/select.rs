@@ -121,7 +121,8 @@ impl Projects {
             }
         };
         listing.folders.push(given.into());
-        entries.sort();
+        // The same order as by path, which is far slower to compare.
+        entries.sort_by(|(a, _), (b, _)| a.as_os_str().cmp(b.as_os_str()));
         for (path, is_folder) in entries {
             if is_folder && folder.admits(&path, true) {
                 self.walk(&path, &self.folder(&folder.entry(&path)), listing);

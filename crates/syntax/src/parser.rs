@@ -44,7 +44,7 @@ impl<'t> Parser<'t> {
     pub(crate) fn new(text: &'t str) -> Self {
         Parser {
             text,
-            tokens: Vec::new(),
+            tokens: Vec::with_capacity(256),
             index: 0,
             built: 0,
             kind: Eof,
@@ -55,7 +55,7 @@ impl<'t> Parser<'t> {
             expression_depth: 0,
             block_depth: 0,
             in_with_header: false,
-            elements: Vec::new(),
+            elements: Vec::with_capacity(64),
             errors: Vec::new(),
             fixed_tokens: vec![None; SyntaxKind::ALL.len()],
             other_tokens: FxHashMap::default(),

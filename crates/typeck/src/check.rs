@@ -73,6 +73,7 @@ pub fn check_ahead(db: &Database, file: File) {
         for &item in items.chunks(items.len().div_ceil(parts)).nth(part)? {
             item_diagnostics(db, item);
             output_reads(db, item);
+            summary(db, item);
         }
         Some(())
     });
@@ -92,13 +93,21 @@ fn suspects(db: &dyn Db, file: File) -> Vec<Item> {
             return suspects;
         }
         while let Some(item) = pending.pop() {
-            if seen.insert(item) && matches!(item.decl(db), Decl::Function(_) | Decl::Constant(_)) {
-                let growth = (file.dialect(db) == Dialect::Full).then(|| &growth(db, item).0);
-                let summary = FxBuildHasher.hash_one((lints::weak_params(db, item), growth));
+            if seen.insert(item)
+                && let Some(summary) = summary(db, item)
+            {
                 pending.extend(file.record_summary(db, item, summary));
             }
         }
     }
+}
+
+/// A hash of what the item's body means to the checks of its users.
+fn summary(db: &dyn Db, item: Item) -> Option<u64> {
+    matches!(item.decl(db), Decl::Function(_) | Decl::Constant(_)).then(|| {
+        let growth = (item.file(db).dialect(db) == Dialect::Full).then(|| &growth(db, item).0);
+        FxBuildHasher.hash_one((lints::weak_params(db, item), growth))
+    })
 }
 
 /// All that is wrong with one item, except for its part in a cycle of calls.

@@ -8,10 +8,10 @@ use salsa::{Durability, Setter};
 use super::{Layout, Parsed};
 use crate::levels::Levels;
 use crate::links::Links;
-use crate::lower::{Lowered, lower_chunk};
+use crate::lower::{Lowered, lower_chunk, lower_imports};
 use crate::scope::Scope;
 use crate::threads::in_parallel;
-use crate::{Db, Decl, Dialect, File, Item, Name};
+use crate::{Db, Dialect, File, Item, Name};
 
 /// A thread pays off for this many bytes.
 const LEAST_PART: usize = 32 << 10;
@@ -109,11 +109,7 @@ impl File {
                 .chunks()
                 .iter()
                 .filter(|chunk| chunk.text().contains("import"));
-            let items = chunks.flat_map(|chunk| lower_chunk(chunk, Dialect::Full));
-            let imports = items.flat_map(|item| match item.decl {
-                Decl::Import(imports) => imports,
-                _ => Vec::new(),
-            });
+            let imports = chunks.flat_map(lower_imports);
             Some(imports.map(|import| import.module.name).collect())
         };
         self.with_unparsed(db, skim)?

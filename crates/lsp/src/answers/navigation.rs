@@ -90,6 +90,7 @@ fn nested_symbol(view: &View, entry: &Outline) -> DocumentSymbol {
 }
 
 /// A symbol without its file, which is all that is kept of a file that is not open.
+#[derive(Clone)]
 pub(crate) struct FlatSymbol {
     pub(crate) name: String,
     kind: SymbolKind,

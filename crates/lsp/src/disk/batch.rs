@@ -1,7 +1,8 @@
 //! Checking closed files, in a database that lasts no longer than the work.
 
-use std::path::Path;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, mpsc};
+use std::thread;
 
 use ladera_ide::{Database, Dialect, File, exports};
 use ladera_project::{Modules, Projects, read_source};
@@ -61,7 +62,40 @@ impl Batch {
         Ok(View::closed(db, &self.files, file, uri, client))
     }
 
-    pub(super) fn check(
+    /// Checks each file, given as it is listed and without links, and has `keep` take the result.
+    ///
+    /// Each thread has its own pages of memory. So the work runs on another, and this one copies the
+    /// results, which would otherwise lie scattered over the database's pages and hold on to them.
+    pub(super) fn check_all(
+        &mut self,
+        projects: &Projects,
+        due: &[(PathBuf, PathBuf)],
+        client: Client,
+        mut keep: impl FnMut(&Path, Option<DiskFile>),
+    ) {
+        if due.is_empty() {
+            return;
+        }
+        let (sender, results) = mpsc::channel();
+        let work = move || {
+            for (path, real) in due {
+                _ = sender.send(self.check(projects, path, real, client));
+            }
+        };
+        thread::scope(|scope| {
+            let worker = thread::Builder::new().stack_size(ladera_ide::STACK_SIZE);
+            let worker = worker
+                .spawn_scoped(scope, work)
+                .expect("the server can start threads");
+            for ((_, real), checked) in due.iter().zip(results) {
+                keep(real, checked.as_ref().cloned());
+            }
+            // Unlike the end of the scope, this waits until the thread has given up its pages.
+            _ = worker.join();
+        });
+    }
+
+    fn check(
         &mut self,
         projects: &Projects,
         path: &Path,
