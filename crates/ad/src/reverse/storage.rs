@@ -29,10 +29,28 @@ pub(super) struct Storage {
     sources: Vec<Source>,
     /// Whether the value comes back bit for bit. Recomputed arithmetic may be fused differently.
     exact: Vec<bool>,
+    /// How often each value is used.
+    uses: Vec<u32>,
+    /// Whether the value needs a place on the tape that nothing but its one user could ask for.
+    is_lone: Vec<bool>,
     /// For a root, the time from which it keeps its contents to the end of the backward sweep.
     settled: Vec<Option<usize>>,
     /// For a root, what is known of it regardless of time.
     roots: Vec<Passed>,
+}
+
+fn count_uses(function: &Function) -> Vec<u32> {
+    let mut uses = vec![0; function.vars.len()];
+    let mut count = |values: &[Value]| {
+        let vars = values.iter().filter_map(|value| value.var());
+        vars.for_each(|var| uses[var.index()] += 1);
+    };
+    count(&function.body.yields);
+    function.body.walk(&mut |inst| {
+        count(&inst.args);
+        inst.blocks.iter().for_each(|block| count(&block.yields));
+    });
+    uses
 }
 
 impl Storage {
@@ -48,6 +66,8 @@ impl Storage {
         let mut storage = Storage {
             sources: vec![Source::Free; count],
             exact: vec![false; count],
+            uses: count_uses(function),
+            is_lone: vec![false; count],
             settled: vec![None; count],
             roots: vec![Passed::default(); count],
         };
@@ -103,7 +123,15 @@ impl Storage {
         let worst = vars().map(|var| self.sources[var.index()]).max();
         let recomputed = worst.unwrap_or(Source::Free).min(Source::Derived);
         let is_float = |value: Value| function.ty(value).may_hold_floats();
+        let has_lone_operand = vars().any(|var| self.is_lone[var.index()]);
+        let (is_sum, is_scaling) = match inst.op {
+            Op::Math(Operator::Add | Operator::Sub) => (is_float(inst.args[0]), false),
+            Op::Math(Operator::Neg | Operator::Mul) => (false, vars().count() == 1),
+            _ => (false, false),
+        };
         let source = match inst.op {
+            // It takes that operand's place, and may spare the other's. A stencil then stores one value.
+            _ if is_sum && has_lone_operand => Source::Stored,
             Op::Math(operator) => {
                 // A decision that came out differently would unbalance the tape.
                 let decides = !is_float(inst.results[0].into()) || operator == Operator::Floor;
@@ -123,6 +151,13 @@ impl Storage {
             Op::Alloc | Op::Index | Op::Lookup | Op::Length(_) => recomputed,
             _ => Source::Stored,
         };
+        // The derivatives of these need neither their operands nor their result.
+        if inst.op == Op::Load && source == Source::Stored
+            || (is_sum || is_scaling) && has_lone_operand
+        {
+            let result = inst.results[0].index();
+            self.is_lone[result] = self.uses[result] == 1;
+        }
         let carried = inst
             .blocks
             .iter()

@@ -94,6 +94,30 @@ fn a_recurrence_stores_its_state_and_nothing_else() {
 }
 
 /// Whether reversing a grid of writes, `n` by `n`, to that index needs private memory.
+#[test]
+fn a_stencil_stores_its_sum_and_not_its_terms() {
+    let (module, function) = resolve(
+        "fn f(k: f32, n: i32) {
+            u: f32[100] = alloc
+            for n (i: i32) {
+                j: i32 = add i, 1; l: i32 = add i, 2
+                left: f32[] = index u, i; middle: f32[] = index u, j; right: f32[] = index u, l
+                a: f32 = load left; b: f32 = load middle; c: f32 = load right
+                twice: f32 = mul b, 2.0; ends: f32 = add a, c; bend: f32 = sub ends, twice
+                step: f32 = mul k, bend; new: f32 = add step, k
+                store right, new
+            }
+            last: f32[] = index u, n; y: f32 = load last
+            yield y
+         }
+         fn d(k: f32, n: i32) { y: f32, dk: f32 = reverse f [] k, n, 1.0; yield dk }",
+    );
+    let text = module.print(&[function]);
+    let pushes = text.lines().filter(|line| line.contains("push "));
+    let stored: usize = pushes.map(|line| line.matches(',').count()).sum();
+    assert_eq!(stored, 1, "{text}");
+}
+
 fn needs_overlay(index: &str) -> bool {
     let (module, function) = resolve(&format!(
         "fn f(x: f32, n: i32, y: f32[?]) {{
