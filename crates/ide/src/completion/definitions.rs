@@ -43,7 +43,9 @@ impl Completer<'_> {
         let mut intrinsics = Intrinsic::all(dialect).to_vec();
         intrinsics.retain(|&it| match self.context.place {
             Place::Type | Place::Direction => false,
-            Place::TransformOperand => self.words.is_full() && it.is_plain(),
+            Place::TransformOperand => {
+                self.words.is_full() && (it.is_plain() || it.form().is_some())
+            }
             _ => it != Intrinsic::ThreadId || is_kernel(),
         });
         for intrinsic in intrinsics {
