@@ -95,6 +95,22 @@ impl Activity {
     }
 }
 
+/// Whether an optimised function's results, and what it writes, depend on its floats only through ints and comparisons.
+pub fn is_flat(module: &Module, function: &Function) -> bool {
+    let activity = Activity::of(module, function, &Mask::floats(function));
+    let mut is_flat = !function
+        .body
+        .yields
+        .iter()
+        .any(|&result| activity.is_active(result));
+    function.body.walk(&mut |inst| match inst.op {
+        Op::Store | Op::Accumulate => is_flat &= !activity.is_active(inst.args[1]),
+        Op::Call(_) => is_flat &= !activity.has_derivative(module, inst),
+        _ => {}
+    });
+    is_flat
+}
+
 /// Where floats go. Nodes are the variables, and then one for each call.
 struct Flow<'f> {
     function: &'f Function,

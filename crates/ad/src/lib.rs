@@ -16,6 +16,7 @@ use ladera_ir::{
 use rustc_hash::FxHashMap;
 
 use activity::Mask;
+pub use activity::is_flat;
 pub use linearity::nonlinearity;
 
 /// An optimised module with all that `entries` need, in which each call of a derivative is a plain

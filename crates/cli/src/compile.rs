@@ -36,20 +36,26 @@ impl Target {
 impl Source {
     /// The function of that name or, with no name, all that a host can call.
     pub(crate) fn select(&self, name: Option<&str>) -> Result<Vec<Item>, Failure> {
-        const MOST_LISTED: usize = 12;
-        let (db, file) = (&self.db, self.file);
-        let all = ladera_typeck::functions(db, file);
+        let db = &self.db;
         let Some(name) = name else {
-            return Ok(all
+            return Ok(ladera_typeck::functions(db, self.file)
                 .filter(|&function| why_not_exported(db, function).is_none())
                 .collect());
         };
-        if let Some(function) = ladera_typeck::find_function(db, file, name) {
-            return match why_not_exported(db, function) {
-                Some(reason) => Err(Failure::usage(format!("`{name}` {reason}"))),
-                None => Ok(vec![function]),
-            };
+        let function = self.find(name)?;
+        match why_not_exported(db, function) {
+            Some(reason) => Err(Failure::usage(format!("`{name}` {reason}"))),
+            None => Ok(vec![function]),
         }
+    }
+
+    pub(crate) fn find(&self, name: &str) -> Result<Item, Failure> {
+        const MOST_LISTED: usize = 12;
+        let (db, file) = (&self.db, self.file);
+        if let Some(function) = ladera_typeck::find_function(db, file, name) {
+            return Ok(function);
+        }
+        let all = ladera_typeck::functions(db, file);
         let names: Vec<&str> = all.map(|function| function.name(db)).collect();
         let help = match closest(name, names.iter().copied()) {
             Some(meant) => format!("; did you mean `{meant}`?"),
@@ -79,18 +85,21 @@ pub(crate) fn library_source(program: &Program, flavour: Flavour) -> ladera_code
     )
 }
 
+pub(crate) fn build_failure(error: BuildError) -> Failure {
+    match error {
+        BuildError::Failed { .. } => Failure::program(error),
+        _ => Failure::usage(error),
+    }
+}
+
 /// The library's path in the cache.
 pub(crate) fn native_library(
     source: &ladera_codegen::Source,
     options: &BuildOptions,
 ) -> Result<PathBuf, Failure> {
-    let library =
-        Toolchain::from_env()
-            .build(&source.text, options)
-            .map_err(|error| match error {
-                BuildError::Failed { .. } => Failure::program(error),
-                _ => Failure::usage(error),
-            })?;
+    let library = Toolchain::from_env()
+        .build(&source.text, options)
+        .map_err(build_failure)?;
     if library.lacks_openmp && source.has_kernels {
         print_to_stderr(
             "warning: the C compiler has no OpenMP, so `@simd` functions and `parallel` loops run on one thread\n",

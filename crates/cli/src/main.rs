@@ -6,12 +6,14 @@ mod compile;
 mod explain;
 mod failure;
 mod fmt;
+mod gradcheck;
 mod inputs;
 mod report;
 mod run;
 mod serve;
 mod show;
 mod source;
+mod trace;
 
 use std::process::ExitCode;
 
@@ -57,6 +59,8 @@ enum Command {
     Build(build::Args),
     /// Print generated code
     Show(show::Args),
+    /// Hold forward mode, reverse mode and finite differences against each other
+    Gradcheck(gradcheck::Args),
     /// Format files and folders
     Fmt(fmt::Args),
     /// Describe a diagnostic's code, with an example
@@ -72,6 +76,7 @@ fn run(command: Command) -> Result<(), Failure> {
         Command::Run(args) => run::run(&args),
         Command::Build(args) => build::run(&args),
         Command::Show(args) => show::run(&args),
+        Command::Gradcheck(args) => gradcheck::run(&args),
         Command::Fmt(args) => fmt::run(&args),
         Command::Explain(args) => explain::run(&args),
         Command::Completions { shell } => {

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use clap::value_parser;
 use ladera_codegen::{BuildOptions, Product};
-use ladera_exec::{NativeLibrary, Runner, Save};
+use ladera_exec::{NativeLibrary, Output, RunError, Runner, Save};
 
 use crate::compile::{Target, native_library};
-use crate::failure::{Failure, print_with};
+use crate::failure::{Failure, print_to_stderr, print_with};
 use crate::source::Source;
 
 #[derive(clap::Args)]
@@ -30,11 +30,19 @@ pub(crate) struct Args {
     /// Also write an output to a .json or .npy file
     #[arg(long, value_name = "NAME=PATH")]
     save: Vec<String>,
+    /// Name the first line that makes a NaN or an infinity. Runs in the interpreter, whatever the target
+    #[arg(long)]
+    trace_nan: bool,
 }
 
 pub(crate) fn run(args: &Args) -> Result<(), Failure> {
     let source = Source::load(&args.file)?;
-    let program = source.compile(&source.select(Some(&args.function))?)?;
+    let exports = source.select(Some(&args.function))?;
+    let program = match args.trace_nan {
+        true => ladera_compile::compile_with_faults(&source.db, source.file, &exports)
+            .map_err(|error| Failure::program(source.report_errors(&[*error])))?,
+        false => source.compile(&exports)?,
+    };
     let (module, signature, function) = (
         &program.module,
         &program.signatures[0],
@@ -50,6 +58,21 @@ pub(crate) fn run(args: &Args) -> Result<(), Failure> {
             ),
             false => format!("`{name}` is not an `@simd` function, so it takes no `--work`"),
         }));
+    }
+
+    let work = args.work.unwrap_or(0);
+    let deliver = |outputs: Result<Vec<Output>, RunError>| {
+        let outputs = outputs.map_err(Failure::program)?;
+        Save::write_all(&saves, &outputs).map_err(Failure::usage)?;
+        print_with(|out| ladera_exec::write_outputs(out, &outputs))
+    };
+    if args.trace_nan {
+        let trace = ladera_exec::trace_nan(module, function, signature, values, work);
+        print_to_stderr(&crate::trace::report(&source, &program, &trace));
+        deliver(trace.outputs)?;
+        return trace
+            .harmful
+            .map_or(Ok(()), |_| Err(Failure::already_reported()));
     }
 
     let library;
@@ -73,8 +96,5 @@ pub(crate) fn run(args: &Args) -> Result<(), Failure> {
             threads: args.threads.unwrap_or(0),
         }
     };
-    let work = args.work.unwrap_or(0);
-    let outputs = ladera_exec::call(signature, values, work, runner).map_err(Failure::program)?;
-    Save::write_all(&saves, &outputs).map_err(Failure::usage)?;
-    print_with(|out| ladera_exec::write_outputs(out, &outputs))
+    deliver(ladera_exec::call(signature, values, work, runner))
 }

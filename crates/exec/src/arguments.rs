@@ -3,8 +3,10 @@
 use std::fs;
 use std::path::Path;
 
+use ladera_ir::Scalar;
 use ladera_ir::host::{Mode, Param, Signature, Size};
 
+use crate::invent::{Inventor, is_size};
 use crate::place::{describe, suggestion};
 use crate::sizes::{Sizes, Witnesses};
 use crate::value::holds_unsized_array;
@@ -60,11 +62,11 @@ pub fn parse_arguments(
             "`{function}` needs a value for {missing}"
         )));
     }
-    read_arguments(signature, value_texts, size_texts).map_err(InputError)
+    read_arguments(signature, value_texts, size_texts, None).map_err(InputError)
 }
 
 /// The text for each parameter, and then for each size.
-fn sort_words<'w>(
+pub(crate) fn sort_words<'w>(
     signature: &Signature,
     words: &'w [impl AsRef<str>],
 ) -> Result<Vec<Option<&'w str>>, InputError> {
@@ -99,10 +101,12 @@ fn sort_words<'w>(
     Ok(texts)
 }
 
-fn read_arguments(
+/// `inventor` gives the inputs and sizes that are left out.
+pub(crate) fn read_arguments(
     signature: &Signature,
     value_texts: &[Option<&str>],
     size_texts: &[Option<&str>],
+    mut inventor: Option<&mut Inventor>,
 ) -> Result<Arguments, String> {
     let (params, witnesses) = (&signature.params, Witnesses::new(signature));
     let mut given = Vec::new();
@@ -132,16 +136,31 @@ fn read_arguments(
                     .has_length(&|length| length.computed() == Some(&size))
         });
         witnesses.length(&size).or(is_in_empty.then_some(0))
+            .or_else(|| Some(inventor.as_mut()?.size(name)))
             .ok_or_else(|| format!("the size `{name}` does not follow from the arguments; give it, as in `{name}=3`"))
     };
     let sizes = signature.sizes.iter().zip(size_texts).enumerate().map(size);
     let sizes = sizes.collect::<Result<Vec<_>, _>>()?;
+    for (index, param) in params.iter().enumerate() {
+        if let Some(inventor) = &mut inventor
+            && given[index].is_none()
+            && is_size(signature, index)
+        {
+            let size = witnesses.length(&Size::Argument(index));
+            let size = size.unwrap_or_else(|| inventor.size(&param.name));
+            given[index] = Some(Value::Scalar(Scalar::I32(size)));
+        }
+    }
     let known = Sizes::new(signature, &sizes, given.iter().map(Option::as_ref));
     witnesses.check(&known)?;
 
     for (index, param) in params.iter().enumerate() {
         if given[index].is_none() {
-            given[index] = Some(starting_value(param, params, &given, &known)?);
+            let zeros = starting_value(param, params, &given, &known)?;
+            given[index] = Some(match &mut inventor {
+                Some(inventor) if param.mode != Mode::Out => inventor.fill(&param.name, zeros),
+                _ => zeros,
+            });
         }
     }
     let values = given.into_iter().flatten().collect();

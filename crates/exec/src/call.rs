@@ -1,6 +1,7 @@
 //! One call of a function, whatever runs it.
 
 use ladera_ir::host::{Mode, Signature};
+use ladera_ir::interp::Watcher;
 use ladera_ir::{FuncId, Module};
 
 use crate::output::RESULT_NAME;
@@ -36,6 +37,17 @@ pub fn call(
     work: i32,
     runner: Runner,
 ) -> Result<Vec<Output>, RunError> {
+    call_watched(signature, arguments, work, runner, &mut ())
+}
+
+/// As [`call`]. Only the interpreter shows `watcher` its work.
+pub fn call_watched(
+    signature: &Signature,
+    arguments: Arguments,
+    work: i32,
+    runner: Runner,
+    watcher: &mut impl Watcher,
+) -> Result<Vec<Output>, RunError> {
     let (params, Arguments { mut values, sizes }) = (&signature.params, arguments);
     assert_eq!(
         (values.len(), sizes.len()),
@@ -69,13 +81,13 @@ pub fn call(
     }
     match runner {
         Runner::Interpreter { module, function } => interpreted::call(
-            module,
-            function,
+            (module, function),
             signature,
             &mut values,
             &types,
             sizes.sizes,
             work,
+            watcher,
         ),
         Runner::Native { library, threads } => {
             library.call(signature, &mut values, &sizes, work, threads)

@@ -4,7 +4,7 @@ use std::io::{self, LineWriter};
 use std::rc::Rc;
 
 use ladera_ir::host::{HostType, Leaf, Mode, Signature};
-use ladera_ir::interp::{self, Argument, Buffer, Shape};
+use ladera_ir::interp::{self, Argument, Buffer, Shape, Watcher};
 use ladera_ir::{FuncId, Module, Scalar};
 
 use crate::Value;
@@ -13,13 +13,13 @@ use crate::value::{decode, encode, holds_unsized_array, width};
 /// `values` are the arguments and then the result, which are updated in place. `types` are theirs,
 /// with the computed lengths fixed.
 pub(crate) fn call(
-    module: &Module,
-    function: FuncId,
+    (module, function): (&Module, FuncId),
     signature: &Signature,
     values: &mut [Value],
     types: &[HostType],
     sizes: &[i32],
     work: i32,
+    watcher: &mut impl Watcher,
 ) -> Result<(), String> {
     let (arguments, result) = values.split_at_mut(signature.params.len());
     let mut passed = Vec::new();
@@ -47,7 +47,8 @@ pub(crate) fn call(
     passed.extend(ints.map(|int| Argument::Scalar(Scalar::I32(int))));
 
     let mut printed = LineWriter::new(io::stderr());
-    let mut returned = interp::run(module, function, &passed, &mut printed)?.into_iter();
+    let mut returned =
+        interp::run_watched(module, function, &passed, &mut printed, watcher)?.into_iter();
 
     for (value, ty, leaves) in written {
         join(value, ty, leaves.iter().map(|(_, buffer)| buffer.cells()));

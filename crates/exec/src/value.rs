@@ -144,7 +144,7 @@ impl Value {
     }
 
     /// Zeros, in arrays of the same lengths.
-    pub(crate) fn zeroed(&self) -> Value {
+    pub fn zeroed(&self) -> Value {
         match self {
             Value::Scalar(scalar) => Value::Scalar(scalar.ty().zero()),
             Value::Struct(fields) => Value::Struct(fields.iter().map(Value::zeroed).collect()),

@@ -14,7 +14,12 @@ impl Emitter<'_> {
         let constants: Option<Vec<Scalar>> = args.iter().map(|arg| arg.constant()).collect();
         if let Some(constants) = constants {
             let ty = self.builder.math_type(operator, args);
-            return operator.evaluate(&constants, ty).into();
+            let result = operator.evaluate(&constants, ty);
+            // The library's `inf` is a division by zero, and no fault.
+            let is_traced = self.module.keeps_faults && self.builder.at.line != 0;
+            if !is_traced || !result.is_fault_of(&constants) {
+                return result.into();
+            }
         }
         match (operator, args[0].int(), args[args.len() - 1].int()) {
             (Operator::Add, Some(0), _) | (Operator::Mul, Some(1), _) => args[1],

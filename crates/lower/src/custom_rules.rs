@@ -47,6 +47,12 @@ impl CustomRules {
         rules
     }
 
+    pub(crate) fn forget(&mut self, functions: &[Item]) {
+        functions
+            .iter()
+            .for_each(|function| _ = self.by_function.remove(function));
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.by_function.is_empty()
     }

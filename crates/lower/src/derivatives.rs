@@ -185,7 +185,12 @@ impl Emitter<'_> {
         for (&position, part) in derivation.wrt.iter().zip(parts) {
             args[position].shadow = Some(part.clone());
         }
-        let one = Value::from(call.closure.scope.element(&derived.of.result).of(1.0));
+        let one = Value::from(
+            call.closure
+                .scope
+                .element(&derived.of.result, self.float)
+                .of(1.0),
+        );
         let value = self.reverse(call.closure.held.closure(), args, &one.into(), false)[0];
         if has_value {
             Tree::record([value.into(), gradient])

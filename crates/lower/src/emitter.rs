@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use ladera_hir::{Db, Dialect, File, Item, TextRange};
 use ladera_ir::host::StructType;
-use ladera_ir::{Builder, Function, Module, Op, Order, Position, Text, Type, Value, Var};
+use ladera_ir::{
+    Builder, Function, Module, Op, Order, Position, ScalarType, Text, Type, Value, Var,
+};
 use ladera_typeck::Struct;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -19,12 +21,18 @@ use crate::regions::Region;
 use crate::rules::ForwardRule;
 use crate::survey::Survey;
 use crate::tables::Tables;
+use crate::widened::Guides;
 
 pub(crate) struct Emitter<'db> {
     pub(crate) db: &'db dyn Db,
     /// The file that is compiled, and then those that it has code from.
     pub(crate) files: Vec<File>,
     pub(crate) is_classic: bool,
+    /// What `float` means.
+    pub(crate) float: ScalarType,
+    pub(crate) prints: bool,
+    pub(crate) stops_gradients: bool,
+    pub(crate) guides: Guides,
     pub(crate) module: Module,
     routine: Routine,
     pub(crate) instances: FxHashMap<Key, Instance>,
@@ -93,6 +101,10 @@ impl<'db> Emitter<'db> {
             db,
             files: vec![file],
             is_classic: file.dialect(db) == Dialect::Classic,
+            float: ScalarType::F32,
+            prints: true,
+            stops_gradients: true,
+            guides: Guides::default(),
             module: Module::new(vec![file.path(db).to_string()]),
             routine: Routine::default(),
             instances: FxHashMap::default(),
@@ -123,11 +135,17 @@ impl<'db> Emitter<'db> {
         let (params, yields) = ladera_typeck::deeper(|| body(self));
         let own = std::mem::replace(&mut self.routine, outer);
         self.blamed = blamed;
-        let function = Function {
+        let mut function = Function {
             unique: own.unique,
             dense: own.dense,
             ..own.builder.finish(name, params, yields)
         };
+        if !self.prints {
+            let is_quiet = |inst: &ladera_ir::Inst| !matches!(inst.op, Op::Print(_));
+            function
+                .body
+                .edit_blocks(&mut |block| block.insts.retain(is_quiet));
+        }
         (function, own.traits)
     }
 

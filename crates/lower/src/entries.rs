@@ -5,13 +5,14 @@ use std::rc::Rc;
 use ladera_hir::{Item, Kind, Mode};
 use ladera_ir::host::{self, HostType};
 use ladera_ir::{FuncId, Function, Op, Operator, Scalar, Type, Value, Var};
-use ladera_typeck::{Atom, Form as Derivative, Signature, Size, Ty, signature};
+use ladera_typeck::{Atom, Form as Derivative, Signature, Size, Ty};
 
 use crate::closures::Closure;
 use crate::emitter::{Emitter, Routine};
 use crate::form::{Element, Form, Length, Scope, TypeArg};
 use crate::host_types::HostTypes;
 use crate::passing::is_own_copy;
+use crate::subjects::Operand;
 use crate::value::{Part, Val};
 use crate::views::View;
 
@@ -28,12 +29,17 @@ fn default_types(signature: &Signature) -> Vec<Ty> {
 impl Emitter<'_> {
     /// See [`host::Signature`] for the function's parameters.
     pub(crate) fn entry(&mut self, item: Item) -> (host::Signature, FuncId) {
-        let (db, generic) = (self.db, signature(self.db, item));
-        let (types, name) = (default_types(generic), item.name(db).to_owned());
+        self.entry_of(&Operand::Item(item))
+    }
+
+    pub(crate) fn entry_of(&mut self, operand: &Operand) -> (host::Signature, FuncId) {
+        let (db, item, generic) = (self.db, operand.item(), &operand.signature(self.db));
+        let (types, name) = (default_types(generic), operand.name(db));
         let own = generic.instantiate(&types);
         let sizes = Vec::from_iter(generic.generics.iter().filter(|it| it.kind == Kind::Size));
         let mut host = HostTypes {
             db,
+            float: self.float,
             signature: &own,
             sizes: sizes.iter().map(|it| it.index).collect(),
             classes: &mut self.host_classes,
@@ -49,7 +55,7 @@ impl Emitter<'_> {
             item.decl(db)
                 .ident()
                 .inspect(|ident| this.point_at(item, ident.range));
-            this.entry_body(item, &types, &own, &mut exported)
+            this.entry_body(operand, &types, &own, &mut exported)
         });
         let callee =
             forwarded(&function).filter(|&callee| self.module[callee].name == function.name);
@@ -61,7 +67,7 @@ impl Emitter<'_> {
 
     fn entry_body(
         &mut self,
-        item: Item,
+        operand: &Operand,
         types: &[Ty],
         signature: &Signature,
         exported: &mut host::Signature,
@@ -118,7 +124,7 @@ impl Emitter<'_> {
         let work = signature.is_simd.then(|| self.builder.var(Type::I32));
         args.extend(work.map(|work| Val::from(Value::from(work))));
 
-        let closure = self.function_value(item).instantiated(&scope.type_args);
+        let closure = self.operand_value(operand).instantiated(&scope.type_args);
         for (position, param) in exported.params.iter_mut().enumerate() {
             if signature.params[position].has_default {
                 param.default = self.constant_default(

@@ -51,7 +51,7 @@ impl Frame<'_, '_> {
 
     /// The type of an expression that is a number, or of the numbers in an array.
     pub(crate) fn element(&self, expr: ExprId) -> ScalarType {
-        self.scope.element(self.types.ty(expr))
+        self.scope.element(self.types.ty(expr), self.out.float)
     }
 
     /// The value, whose arrays may already be those of `room`. Nothing else may refer to that.

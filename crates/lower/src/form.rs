@@ -139,13 +139,13 @@ impl Scope {
     }
 
     /// The type of a number, or of those in an array.
-    pub(crate) fn element(&self, ty: &Ty) -> ScalarType {
+    pub(crate) fn element(&self, ty: &Ty, float: ScalarType) -> ScalarType {
         match ty.core() {
             Ty::Bool => ScalarType::Bool,
             Ty::Int => ScalarType::I32,
-            Ty::Float => ScalarType::F32,
+            Ty::Float => float,
             Ty::Double => ScalarType::F64,
-            Ty::Param(generic) => self.element(&self.type_args[generic.index as usize].ty),
+            Ty::Param(generic) => self.element(&self.type_args[generic.index as usize].ty, float),
             _ => unreachable!("the checker found a number"),
         }
     }
@@ -172,7 +172,7 @@ impl Emitter<'_> {
             }
             Ty::Function(_) => Form::of(Element::Function, []),
             Ty::Param(generic) => scope.argument(generic.index).clone(),
-            _ => Form::of(Element::Scalar(scope.element(ty)), []),
+            _ => Form::of(Element::Scalar(scope.element(ty, self.float)), []),
         }
     }
 

@@ -33,6 +33,7 @@ pub fn why_not_exported(db: &dyn Db, item: Item) -> Option<String> {
 
 pub(crate) struct HostTypes<'a> {
     pub(crate) db: &'a dyn Db,
+    pub(crate) float: ScalarType,
     /// Has no type parameter but sizes.
     pub(crate) signature: &'a Signature,
     /// The index of each size parameter.
@@ -61,7 +62,7 @@ impl HostTypes<'_> {
         match ty {
             Ty::Bool => HostType::Scalar(ScalarType::Bool),
             Ty::Int => HostType::Scalar(ScalarType::I32),
-            Ty::Float => HostType::Scalar(ScalarType::F32),
+            Ty::Float => HostType::Scalar(self.float),
             Ty::Double => HostType::Scalar(ScalarType::F64),
             Ty::Array(array) => HostType::Array {
                 element: Arc::new(self.ty(&array.element, tables >> 1)),

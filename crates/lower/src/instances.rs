@@ -192,7 +192,8 @@ impl Emitter<'_> {
 
     fn generate(&mut self, key: &Key) -> Instance {
         let call = Call::from_val(&key.inputs);
-        call.closure
+        let item = call
+            .closure
             .item()
             .inspect(|&item| self.count_instance(item));
         let mut routine = key.params.routine();
@@ -236,6 +237,9 @@ impl Emitter<'_> {
             tables: tables.borrowed.into(),
             traits,
         };
+        if let Some(item) = item.filter(|_| key.task == Task::Ruled) {
+            self.note_ruled(item, instance.function);
+        }
         self.instances.insert(key.clone(), instance.clone());
         instance
     }

@@ -33,11 +33,21 @@ impl Emitter<'_> {
                 return self.cast(numbers[0], ScalarType::I32).into();
             }
             Intrinsic::Float | Intrinsic::IntToFloat => {
-                return self.cast(numbers[0], ScalarType::F32).into();
+                return self.cast(numbers[0], self.float).into();
             }
             Intrinsic::Double => return args[0].clone(),
             Intrinsic::Dual | Intrinsic::MakeDual => return Tree::record(args.to_vec()),
-            Intrinsic::StopGradient => return self.stop_gradient(&args[0]),
+            Intrinsic::StopGradient => {
+                let at = self.builder.at;
+                if at.line != 0 && !self.stops_gradients {
+                    return args[0].map(|part| match part {
+                        Part::View(view) => Part::View(self.copy(view)),
+                        _ => part.clone(),
+                    });
+                }
+                self.guides.stops.extend((at.line != 0).then_some(at));
+                return self.stop_gradient(&args[0]);
+            }
             _ => unreachable!("no signature describes the other built-in functions"),
         };
         self.math(operator, &numbers).into()

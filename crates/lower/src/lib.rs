@@ -34,11 +34,13 @@ mod reductions;
 mod regions;
 mod rules;
 mod stmts;
+mod subjects;
 mod survey;
 mod tables;
 mod tree;
 mod value;
 mod views;
+mod widened;
 
 use ladera_hir::{Db, Diagnostic, File, Item};
 use ladera_ir::host::Signature;
@@ -49,6 +51,8 @@ pub use custom_rules::CustomRules;
 use emitter::Emitter;
 pub use host_types::why_not_exported;
 pub use rules::ForwardRule;
+pub use subjects::{Site, Subject, sites};
+pub use widened::{Guides, Ignored, Ruled, lower_widened};
 
 /// A module whose derivatives are yet to be resolved, with the functions that the host may call.
 pub struct Program {
@@ -60,7 +64,21 @@ pub struct Program {
 
 /// Lowers `exports` and all that they need. The file and its imports must have no errors.
 pub fn lower(db: &dyn Db, file: File, exports: &[Item]) -> Result<Program, Box<Diagnostic>> {
+    lower_with(Emitter::new(db, file), exports)
+}
+
+/// As [`lower`], for a module that [keeps its faults](Module::keeps_faults).
+pub fn lower_with_faults(
+    db: &dyn Db,
+    file: File,
+    exports: &[Item],
+) -> Result<Program, Box<Diagnostic>> {
     let mut emitter = Emitter::new(db, file);
+    emitter.module.keeps_faults = true;
+    lower_with(emitter, exports)
+}
+
+fn lower_with(mut emitter: Emitter, exports: &[Item]) -> Result<Program, Box<Diagnostic>> {
     let entries = limits::attempt(|| exports.iter().map(|&item| emitter.entry(item)).unzip());
     let (signatures, functions) = entries?;
     Ok(Program {
