@@ -1,6 +1,7 @@
 //! Runs each case of this folder as a test. README.md describes the format.
 
 mod converted;
+mod printed;
 mod random_classic;
 
 use std::ops::RangeInclusive;
@@ -19,6 +20,7 @@ fn main() {
         for case in entries(&group) {
             let name = case.strip_prefix(&root).unwrap().display().to_string();
             trials.extend(converted::trial(&name, &case));
+            trials.extend(printed::trial(&name, &case));
             trials.push(Trial::test(name, move || {
                 run_case(&case);
                 Ok(())

@@ -1,8 +1,8 @@
 //! Forward mode: each active value gets a tangent, computed beside it.
 
 use ladera_ir::{
-    Block, Builder, Differential, FuncId, Function, Inst, Op, Operator, Substitution, Sweep, Value,
-    Var, opt,
+    Block, Builder, Differential, FuncId, Function, Inst, Label, Op, Operator, Substitution, Sweep,
+    Value, Var, opt,
 };
 
 use crate::Differentiator;
@@ -24,6 +24,12 @@ pub(crate) fn differentiate(ad: &mut Differentiator, function: &Function, mask: 
         .unique
         .iter()
         .filter_map(|p| pass.tangents[p.index()]?.var());
+    let tangent = |(value, label): &(Value, Label)| {
+        Some((pass.tangents[value.var()?.index()]?, label.derived()))
+    };
+    pass.builder
+        .labels
+        .extend(function.labels.iter().filter_map(tangent));
     let mut derivative = pass.values.finish(pass.builder, params, results);
     derivative.unique.extend(unique_tangents);
     let dense_tangents = function

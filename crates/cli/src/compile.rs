@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 use ladera_codegen::{BuildError, BuildOptions, Flavour, Toolchain};
 use ladera_compile::{Program, why_not_exported};
-use ladera_hir::{Item, closest};
+use ladera_hir::{Diagnostic, Item, closest};
 
 use crate::failure::{Failure, print_to_stderr};
 use crate::source::Source;
@@ -71,8 +71,11 @@ impl Source {
     }
 
     pub(crate) fn compile(&self, exports: &[Item]) -> Result<Program, Failure> {
-        ladera_compile::compile(&self.db, self.file, exports)
-            .map_err(|error| Failure::program(self.report_errors(&[*error])))
+        ladera_compile::compile(&self.db, self.file, exports).map_err(|error| self.refusal(*error))
+    }
+
+    pub(crate) fn refusal(&self, error: Diagnostic) -> Failure {
+        Failure::program(self.report_errors(&[error]))
     }
 }
 

@@ -23,6 +23,8 @@ pub(crate) struct Args {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Form {
+    /// A program of the full dialect that gives the same results, with all derivatives written out
+    Loma,
     /// The optimised IR, with all derivatives resolved
     Ir,
     /// The C file that `build` compiles
@@ -31,9 +33,14 @@ enum Form {
 
 pub(crate) fn run(args: &Args) -> Result<(), Failure> {
     let source = Source::load(&args.file)?;
-    let program = source.compile(&source.select(args.function.as_deref())?)?;
+    let exports = source.select(args.function.as_deref())?;
     print(&match args.form {
-        Form::Ir => program.module.print(&program.functions),
-        Form::C => library_source(&program, args.target.flavour()?).text,
+        Form::Loma => ladera_compile::as_source(&source.db, source.file, &exports)
+            .map_err(|error| source.refusal(*error))?,
+        Form::Ir => {
+            let program = source.compile(&exports)?;
+            program.module.print(&program.functions)
+        }
+        Form::C => library_source(&source.compile(&exports)?, args.target.flavour()?).text,
     })
 }

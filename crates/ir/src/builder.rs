@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 
 use crate::function::type_of;
 use crate::{
-    Block, Function, Inst, Op, Operator, Order, Position, ScalarType, Text, Type, Value, Values,
-    Var, Vars,
+    Block, Function, Inst, Labels, Op, Operator, Order, Position, ScalarType, Text, Type, Value,
+    Values, Var, Vars,
 };
 
 #[derive(Default)]
@@ -16,6 +16,7 @@ pub struct Builder {
     outer: Vec<Vec<Inst>>,
     /// Given to each new instruction.
     pub at: Position,
+    pub labels: Labels,
 }
 
 impl Builder {
@@ -23,6 +24,7 @@ impl Builder {
     pub fn extending(function: &Function) -> Builder {
         Builder {
             vars: function.vars.clone(),
+            labels: function.labels.clone(),
             ..Builder::default()
         }
     }
@@ -88,6 +90,7 @@ impl Builder {
         Function {
             name,
             vars: self.vars,
+            labels: self.labels,
             body,
             ..Function::default()
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use crate::{Builder, Derivative, Operator, Rules, Scalar, ScalarType, Substitution};
+use crate::{Builder, Derivative, Labels, Operator, Rules, Scalar, ScalarType, Substitution};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
@@ -418,6 +418,8 @@ pub struct Function {
     /// Has a single caller, so inlining it cannot grow the program.
     pub called_once: bool,
     pub rules: Option<Rules>,
+    /// It may list variables that are no longer defined.
+    pub labels: Labels,
 }
 
 impl Function {
@@ -446,6 +448,7 @@ impl Function {
         for inst in &block.insts {
             values.copy(&mut builder, inst);
         }
+        builder.labels = values.labels();
         (
             builder.finish(name, params, values.all(&block.yields)),
             captured,

@@ -13,6 +13,8 @@ mod effects;
 mod function;
 pub mod host;
 pub mod interp;
+mod label;
+pub mod loma;
 mod module;
 mod operator;
 pub mod opt;
@@ -29,6 +31,7 @@ pub use function::{
     Block, Carried, FuncId, Function, Inst, Op, Order, Position, Sweep, Text, Type, Value, Values,
     Var, Vars,
 };
+pub use label::{Label, Labels, labels_by_value};
 pub use module::Module;
 pub use operator::{Cost, Differential, Operator};
 pub use polynomial::{Polynomial, Polynomials};

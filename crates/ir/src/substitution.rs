@@ -2,22 +2,45 @@
 //!
 //! It cannot capture: each copy of a definition gets a fresh variable.
 
-use crate::{Block, Builder, Function, Inst, Value, Values, Var};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::{Block, Builder, Function, Inst, Labels, Value, Values, Var};
 
 /// Maps the variables of `source` to values of a function under construction.
 pub struct Substitution<'f> {
     pub source: &'f Function,
     values: Vec<Option<Value>>,
+    /// Every value that a variable has had, if there are labels to pass on.
+    history: FxHashMap<Var, Vec<Value>>,
 }
 
 impl<'f> Substitution<'f> {
     pub fn new(source: &'f Function) -> Self {
         let values = vec![None; source.vars.len()];
-        Substitution { source, values }
+        Substitution {
+            source,
+            values,
+            history: FxHashMap::default(),
+        }
     }
 
     pub fn bind(&mut self, var: Var, value: Value) {
         self.values[var.index()] = Some(value);
+        if !self.source.labels.is_empty() {
+            self.history.entry(var).or_default().push(value);
+        }
+    }
+
+    /// The labels of `source`, on all that its values have become.
+    pub fn labels(&self) -> Labels {
+        let mut labels = Labels::new();
+        for (old, label) in &self.source.labels {
+            let new = old.var().map_or(std::slice::from_ref(old), |var| {
+                self.history.get(&var).map_or(&[], Vec::as_slice)
+            });
+            labels.extend(new.iter().map(|&value| (value, label.clone())));
+        }
+        labels
     }
 
     pub fn bind_all(&mut self, vars: &[Var], values: &[Value]) {
@@ -80,7 +103,10 @@ impl<'f> Substitution<'f> {
     }
 
     /// Ends the copy of `source`, keeping its name and attributes but not its rules.
-    pub fn finish(&self, builder: Builder, params: Vec<Var>, yields: Vec<Value>) -> Function {
+    pub fn finish(&self, mut builder: Builder, params: Vec<Var>, yields: Vec<Value>) -> Function {
+        let mut seen = FxHashSet::default();
+        let labels = self.labels().into_iter().chain(builder.labels);
+        builder.labels = labels.filter(|entry| seen.insert(entry.clone())).collect();
         let renamed = |old: &[Var]| {
             let new = old.iter().filter_map(|&param| self.try_get(param)?.var());
             new.filter(|var| params.contains(var)).collect()

@@ -176,6 +176,7 @@ impl Emitter<'_> {
             derived.derivation.form == Kind::ValueAndGradient,
         );
         let gradient = self.with_cells(if has_value { &room.parts()[1] } else { room });
+        self.label_own(&gradient, "gradient");
         self.clear(&gradient);
         let parts = if derivation.is_tuple {
             gradient.parts()

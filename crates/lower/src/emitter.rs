@@ -33,6 +33,8 @@ pub(crate) struct Emitter<'db> {
     pub(crate) prints: bool,
     pub(crate) stops_gradients: bool,
     pub(crate) guides: Guides,
+    /// Whether values get labels.
+    pub(crate) keeps_names: bool,
     pub(crate) module: Module,
     routine: Routine,
     pub(crate) instances: FxHashMap<Key, Instance>,
@@ -105,6 +107,7 @@ impl<'db> Emitter<'db> {
             prints: true,
             stops_gradients: true,
             guides: Guides::default(),
+            keeps_names: false,
             module: Module::new(vec![file.path(db).to_string()]),
             routine: Routine::default(),
             instances: FxHashMap::default(),
@@ -151,11 +154,17 @@ impl<'db> Emitter<'db> {
 
     /// Makes the instructions that follow belong to `range`. Library code leaves them to its caller.
     pub(crate) fn point_at(&mut self, item: Item, range: TextRange) {
-        let file = item.file(self.db);
-        if file == self.files[0] {
+        if item.file(self.db) == self.files[0] {
             self.blamed = Some((item, range));
-        } else if file.is_library(self.db) {
-            return;
+        }
+        self.builder.at = self.position(item, range).unwrap_or(self.builder.at);
+    }
+
+    /// `None` in the library.
+    pub(crate) fn position(&mut self, item: Item, range: TextRange) -> Option<Position> {
+        let file = item.file(self.db);
+        if file != self.files[0] && file.is_library(self.db) {
+            return None;
         }
         let number = self.files.iter().position(|&known| known == file);
         let number = number.unwrap_or_else(|| {
@@ -164,12 +173,12 @@ impl<'db> Emitter<'db> {
             self.files.len() - 1
         });
         let place = item.line_column(self.db, range);
-        self.builder.at = Position {
+        Some(Position {
             file: number as u32,
             line: place.line,
             column: place.column,
             ..Position::default()
-        };
+        })
     }
 
     /// Fails at run time unless `condition` holds. `values` fill the `{}` in `text`.

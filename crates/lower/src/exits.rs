@@ -36,7 +36,8 @@ impl Frame<'_, '_> {
                 .room
                 .take()
                 .unwrap_or_else(|| self.out.room(&self.result_form, None));
-            self.room = Some(self.out.with_cells(&room));
+            let room = self.room.insert(self.out.with_cells(&room));
+            self.out.label_own(room, "result");
             self.enter_level(None);
         }
         self.block(block);
@@ -61,7 +62,11 @@ impl Frame<'_, '_> {
     }
 
     pub(crate) fn enter_level(&mut self, stops: Option<Value>) {
-        let skips = self.out.builder.cell_with(false.into());
+        let skips = self.out.flag(if stops.is_some() {
+            "skips"
+        } else {
+            "has_returned"
+        });
         self.levels.push(Level {
             skips,
             stops,

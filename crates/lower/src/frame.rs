@@ -160,6 +160,7 @@ impl<'a, 'db> Frame<'a, 'db> {
             self.out.fresh.remove(&view.root);
             self.owners.entry(view.root).or_default().push(local);
         }
+        self.label(local, &val);
         self.locals.insert(local, val);
     }
 
@@ -193,6 +194,7 @@ impl<'a, 'db> Frame<'a, 'db> {
             val.views()
                 .iter()
                 .for_each(|view| _ = self.out.fresh.remove(&view.root));
+            self.label(local, &val);
             self.locals.insert(local, val);
         }
     }

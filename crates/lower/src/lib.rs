@@ -21,6 +21,7 @@ mod frame;
 mod host_types;
 mod instances;
 mod intrinsics;
+mod labels;
 mod limits;
 mod lists;
 mod loops;
@@ -60,6 +61,8 @@ pub struct Program {
     pub signatures: Vec<Signature>,
     /// One for each signature.
     pub functions: Vec<FuncId>,
+    /// One for each of the module's files.
+    pub files: Vec<File>,
 }
 
 /// Lowers `exports` and all that they need. The file and its imports must have no errors.
@@ -78,6 +81,17 @@ pub fn lower_with_faults(
     lower_with(emitter, exports)
 }
 
+/// As [`lower`], and gives values the [labels](ladera_ir::Label) of their variables.
+pub fn lower_with_names(
+    db: &dyn Db,
+    file: File,
+    exports: &[Item],
+) -> Result<Program, Box<Diagnostic>> {
+    let mut emitter = Emitter::new(db, file);
+    emitter.keeps_names = true;
+    lower_with(emitter, exports)
+}
+
 fn lower_with(mut emitter: Emitter, exports: &[Item]) -> Result<Program, Box<Diagnostic>> {
     let entries = limits::attempt(|| exports.iter().map(|&item| emitter.entry(item)).unzip());
     let (signatures, functions) = entries?;
@@ -85,6 +99,7 @@ fn lower_with(mut emitter: Emitter, exports: &[Item]) -> Result<Program, Box<Dia
         module: emitter.module,
         signatures,
         functions,
+        files: emitter.files,
     })
 }
 

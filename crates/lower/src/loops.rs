@@ -39,10 +39,7 @@ impl Frame<'_, '_> {
             self.out.builder.at,
             self.number_as(condition, ScalarType::Bool),
         );
-        let (stops, trip) = (
-            self.out.builder.cell_with(false.into()),
-            self.out.builder.var(Type::I32),
-        );
+        let (stops, trip) = (self.out.flag("stops"), self.out.builder.var(Type::I32));
         self.out.builder.open();
         let may_stop = self.trip(stops, body, |_| {});
         self.out.builder.at = at;
@@ -70,7 +67,7 @@ impl Frame<'_, '_> {
     ) {
         let header = self.body.expr_range(iterable);
         let iterable = self.iterable(iterable, Time::after(self.body.stmt_range(stmt)));
-        let stops = self.out.builder.cell_with(false.into());
+        let stops = self.out.flag("stops");
         self.iterate(&iterable, stops, &mut |this, _, item| {
             this.trip(stops, body, |this| {
                 this.bind_all(target, &item, (Time::end(header), Time::after(header)))

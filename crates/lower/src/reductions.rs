@@ -144,6 +144,7 @@ impl Frame<'_, '_> {
     pub(crate) fn sum(&mut self, call: ExprId, values: ExprId) -> Val {
         let (nest, form) = (self.nest(call, true), self.form(self.types.ty(call)));
         let total = self.out.allocate(&form);
+        self.out.label_own(&total, "total");
         self.reduce(nest, values, total.view().rank(), &mut |this, term| {
             let term = this.apart_from(total.view(), term);
             this.out.write_all(Op::Accumulate, total.view(), &term);

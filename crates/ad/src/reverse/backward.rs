@@ -6,8 +6,8 @@ mod control;
 use std::collections::BTreeMap;
 
 use ladera_ir::{
-    Block, Builder, Differential, Function, Inst, Op, Operator, Polynomials, Sweep, Type, Value,
-    Values, Var,
+    Block, Builder, Differential, Function, Inst, Label, Op, Operator, Polynomials, Sweep, Type,
+    Value, Values, Var, labels_by_value,
 };
 
 use rustc_hash::FxHashMap;
@@ -41,6 +41,7 @@ pub(super) struct Backward<'a> {
     again: Vec<Option<Var>>,
     shadows: Vec<Option<Var>>,
     adjoints: Adjoints,
+    labels: FxHashMap<Value, Vec<&'a Label>>,
 }
 
 impl<'a> Backward<'a> {
@@ -67,6 +68,7 @@ impl<'a> Backward<'a> {
             again: vec![None; function.vars.len()],
             shadows: vec![None; function.vars.len()],
             adjoints: Adjoints::new(),
+            labels: labels_by_value(&function.labels),
             ad,
             function,
             builder,
@@ -98,19 +100,40 @@ impl<'a> Backward<'a> {
         self.again[var.index()].is_some()
     }
 
+    /// Names `new` after a variable of the forward sweep.
+    fn label(&mut self, var: Var, new: impl Into<Value>, relation: fn(&Label) -> Label) {
+        let (labels, new) = (
+            self.labels.get(&var.into()).into_iter().flatten(),
+            new.into(),
+        );
+        self.builder
+            .labels
+            .extend(labels.map(|label| (new, relation(label))));
+    }
+
+    fn namesake(&mut self, var: Var, relation: fn(&Label) -> Label) -> Var {
+        let new = self.builder.var_like(var);
+        self.label(var, new, relation);
+        new
+    }
+
     pub(super) fn again(&mut self, var: Var) -> Var {
-        let fresh = || {
-            if self.at_hand[var.index()] {
+        let again = self.again[var.index()].unwrap_or_else(|| {
+            let again = if self.at_hand[var.index()] {
                 var
             } else {
                 self.builder.var_like(var)
-            }
-        };
-        *self.again[var.index()].get_or_insert_with(fresh)
+            };
+            self.label(var, again, Label::again);
+            again
+        });
+        *self.again[var.index()].insert(again)
     }
 
     pub(super) fn shadow(&mut self, view: Var) -> Var {
-        *self.shadows[view.index()].get_or_insert_with(|| self.builder.var_like(view))
+        let shadow =
+            self.shadows[view.index()].unwrap_or_else(|| self.namesake(view, Label::derived));
+        *self.shadows[view.index()].insert(shadow)
     }
 
     /// The variables of `block` that go on the tape, in their order there.
@@ -186,6 +209,7 @@ impl<'a> Backward<'a> {
                 None => term,
             };
             self.adjoints.insert(var, sum);
+            self.label(var, sum, Label::derived);
         }
     }
 

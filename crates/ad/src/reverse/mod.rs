@@ -164,6 +164,7 @@ fn split(ad: &mut Differentiator, key: SweepKey) -> Sweeps {
     let forward = Function {
         name: format!("{}.forward", function.name),
         vars: backward.vars.clone(),
+        labels: backward.labels.clone(),
         body: forward,
         unique: function.unique.clone(),
         dense: function.dense.clone(),

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 
 use crate::{
-    Block, Builder, Function, Inst, Op, Operator, Order, Roots, Substitution, Type, Value, Var,
+    Block, Builder, Function, Inst, Label, Op, Operator, Order, Roots, Substitution, Type, Value,
+    Var, labels_by_value,
 };
 
 /// An `alloc`, and a row-major position in it.
@@ -21,6 +22,7 @@ pub(super) fn run(function: Function) -> Function {
         values: Substitution::new(&function),
         cells,
         contents: FxHashMap::default(),
+        labels: labels_by_value(&function.labels),
     };
     let params = pass.values.rename(&mut pass.builder, &function.body.params);
     let yields = pass.block(&function.body);
@@ -98,6 +100,7 @@ struct Promoter<'f> {
     cells: FxHashMap<Var, Cell>,
     /// A cell that is absent holds zero.
     contents: FxHashMap<Cell, Value>,
+    labels: FxHashMap<Value, Vec<&'f Label>>,
 }
 
 impl Promoter<'_> {
@@ -125,7 +128,16 @@ impl Promoter<'_> {
     }
 
     fn assign(&mut self, cells: &[Cell], values: impl IntoIterator<Item = Value>) {
-        self.contents.extend(cells.iter().copied().zip(values));
+        for (&(root, position), value) in cells.iter().zip(values) {
+            self.contents.insert((root, position), value);
+            for label in self.labels.get(&root.into()).into_iter().flatten() {
+                let mut label = (*label).clone();
+                if !self.values.source.ty(root).axes().is_empty() {
+                    label.name = format!("{}[{position}]", label.name).into();
+                }
+                self.builder.labels.push((value, label));
+            }
+        }
     }
 
     fn block(&mut self, block: &Block) -> Vec<Value> {

@@ -294,7 +294,9 @@ impl Simplifier<'_> {
                 let callee = &self.module[callee];
                 let mut inlined = Source::new(callee, self.builder.at);
                 inlined.values.bind_all(&callee.body.params, args);
-                return self.splice(&mut inlined, &callee.body, false);
+                let results = self.splice(&mut inlined, &callee.body, false);
+                self.builder.labels.extend(inlined.values.labels());
+                return results;
             }
             Op::Check | Op::Assert(_) => {
                 self.check(&inst.op, args);

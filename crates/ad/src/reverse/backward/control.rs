@@ -1,6 +1,6 @@
 //! The backward sweep over branches, and over loops whose trips share a tape.
 
-use ladera_ir::{Block, Inst, Op, Operator, Order, Var};
+use ladera_ir::{Block, Inst, Label, Op, Operator, Order, Var};
 
 use super::{Adjoints, Backward};
 
@@ -58,7 +58,7 @@ impl Backward<'_> {
             .collect();
         let mut params: Vec<Var> = carried
             .iter()
-            .map(|c| self.builder.var_like(c.param))
+            .map(|c| self.namesake(c.param, Label::derived))
             .collect();
         let seeds = carried
             .iter()
@@ -86,7 +86,7 @@ impl Backward<'_> {
         self.builder.open();
         self.builder.append(insts);
         for (&var, &term) in &adjoints {
-            let sum = self.builder.var_like(var);
+            let sum = self.namesake(var, Label::derived);
             params.push(sum);
             args.push(self.take_adjoint(var));
             yields.push(self.builder.math(Operator::Add, &[sum.into(), term]));
