@@ -67,6 +67,7 @@ pub fn lower_widened(
     }
     let (signatures, functions) = entries.into_iter().unzip();
     let program = Program {
+        files: emitter.files,
         module: emitter.module,
         signatures,
         functions,
