@@ -155,6 +155,7 @@ impl Engine {
             module,
             signatures,
             functions,
+            ..
         } = &self.program;
         let options = BuildOptions {
             product: Product::SharedLibrary,
