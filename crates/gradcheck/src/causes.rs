@@ -80,6 +80,7 @@ impl Inquiry<'_> {
         let is_open = |row: &Row| is_rough(row) || row.is_unexplained();
         let nearby = rows.iter().any(is_open).then(|| point.nearby()).flatten();
 
+        let has_rules = !point.engine.guides.ruled.is_empty();
         let (mut beside, module) = (Vec::new(), &point.engine.program.module);
         for (number, row) in rows.iter_mut().filter(|row| is_open(row)).enumerate() {
             let near = nearby
@@ -87,7 +88,7 @@ impl Inquiry<'_> {
                 .and_then(|nearby| nearby.measure(row.probe).ok());
             let is_located = row.is_unexplained() || number < MOST_LOCATED;
             let tie = is_located
-                .then(|| point.tie(row.probe, &row.measure))
+                .then(|| point.tie(row.probe, row.measure.steps[0]))
                 .flatten();
             let place = tie.map(|tie| module.describe(tie.at));
             if is_rough(row) {
@@ -104,22 +105,36 @@ impl Inquiry<'_> {
                 row.causes.push(format!(
                     "The point is a special case{place}: the derivative is that of the branch taken, and it is right nearby."
                 ));
-            } else if let Some(tie) = tie.filter(|tie| tie.is_rounding) {
-                row.verdict = Verdict::Intended;
+            } else if row.measure.finding != Finding::Differs(0.0)
+                && let Some(tie) = tie.or_else(|| point.tie(row.probe, row.measure.steps[1]))
+            {
+                let (place, kind) = (
+                    module.describe(tie.at),
+                    if tie.is_rounding {
+                        "an int"
+                    } else {
+                        "a comparison"
+                    },
+                );
                 row.causes.push(format!(
-                    "The slope passes through an int at {}, and ints carry no derivative.",
-                    module.describe(tie.at)
+                    "The slope passes through {kind} at {place}, which carries no derivative."
                 ));
+                row.causes
+                    .extend(has_rules.then(|| self.suspicion(point, &row.measure)));
+            } else if !row.measure.is_firm && !has_rules {
+                row.verdict = Verdict::Unsure;
+                row.causes.push(roughness(row.verdict, None));
             }
         }
         if let Some(nearby) = &nearby {
             self.explain(nearby, &mut beside)?;
         }
-        rows.extend(
-            beside
-                .into_iter()
-                .filter(|row| row.verdict == Verdict::Mismatch),
-        );
+        let is_error = |row: &Row| {
+            let is_sure =
+                row.measure.is_firm || !row.measure.modes_agree() || !row.causes.is_empty();
+            row.verdict == Verdict::Mismatch && is_sure
+        };
+        rows.extend(beside.into_iter().filter(is_error));
         for row in rows.iter_mut().filter(|row| row.is_unexplained()) {
             row.causes.push(self.suspicion(point, &row.measure));
         }
@@ -215,6 +230,7 @@ impl Inquiry<'_> {
             }
         }
 
+        let gentle = point.with_tiny_adjoints();
         let flat = flat_functions(self.db, self.file, self.subject).map_err(Problem::Compile)?;
         for (row, culprits) in rows
             .iter_mut()
@@ -222,21 +238,33 @@ impl Inquiry<'_> {
             .filter(|(_, culprits)| !culprits.is_empty())
         {
             row.verdict = Verdict::Intended;
+            let is_clipped = gentle
+                .as_ref()
+                .and_then(|it| it.measure(row.probe).ok())
+                .is_some_and(|it| it.agrees());
             for (ruled, measure) in culprits {
-                let is_surrogate = flat.contains(&ruled.function) && measure.modes_agree();
-                row.verdict = row.verdict.max(if is_surrogate {
-                    Verdict::Intended
-                } else {
-                    Verdict::Mismatch
-                });
-                row.causes.push(self.blame(ruled, &measure, is_surrogate));
+                let (function, rules) = (
+                    ruled.function.name(self.db),
+                    self.rules_at_fault(ruled, &measure),
+                );
+                row.causes.push(if is_clipped {
+        format!("The {rules} changes large adjoints, as clipping does. For small ones it gives the slope of `{function}`.")
+    } else if flat.contains(&ruled.function) && measure.modes_agree() {
+        format!("`{function}` is flat between steps, since it goes through ints or comparisons, so differences cannot judge the {rules}.")
+    } else {
+        row.verdict = Verdict::Mismatch;
+        match measure.is_finite() {
+            true => format!("Wrong for `{function}`: the {rules}."),
+            false => format!("Not finite for `{function}`, though the slope is: the {rules}."),
+        }
+    });
             }
         }
         Ok(())
     }
 
-    fn blame(&self, ruled: &Ruled, measure: &Measure, is_surrogate: bool) -> String {
-        let (function, mut wrong) = (ruled.function.name(self.db), Vec::new());
+    fn rules_at_fault(&self, ruled: &Ruled, measure: &Measure) -> String {
+        let mut wrong = Vec::new();
         // A forward rule serves reverse mode too, unless that has its own.
         let is_forward_used = measure.is_forward_wrong || ruled.reverse.is_none();
         wrong.extend(
@@ -252,16 +280,7 @@ impl Inquiry<'_> {
                 .filter(|_| is_reverse_used)
                 .map(|rule| format!("reverse rule {}", self.describe(rule))),
         );
-        let (rules, is_one) = (wrong.join(" and the "), wrong.len() == 1);
-        match (is_surrogate, is_one) {
-            (true, _) => format!(
-                "`{function}` is flat between steps, since it goes through ints or comparisons, so differences cannot judge the {rules}."
-            ),
-            (_, true) => {
-                format!("The {rules} is wrong: it does not give the slope of `{function}`.")
-            }
-            _ => format!("The {rules} are wrong: they do not give the slope of `{function}`."),
-        }
+        wrong.join(" and the ")
     }
 
     fn describe(&self, rule: Item) -> String {
@@ -285,9 +304,7 @@ impl Inquiry<'_> {
                 .flatten()
                 .map(|rule| self.describe(rule)),
         );
-        if !measure.reverse.is_finite()
-            || measure.forward.is_some_and(|forward| !forward.is_finite())
-        {
+        if !measure.is_finite() {
             "The derivative is not finite, though the function is smooth here. `run --trace-nan` on the derivative finds the line.".into()
         } else if rules.is_empty() {
             "No custom rule or `stop_gradient` accounts for the mismatch.".into()

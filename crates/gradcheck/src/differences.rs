@@ -59,8 +59,19 @@ impl<'a> Ladder<'a> {
         self.widest / RATIO.powi(rung as i32)
     }
 
-    pub(crate) fn finest_step(&self) -> f64 {
-        self.step(RUNGS - 1)
+    /// The finest step, and the usual one.
+    pub(crate) fn telling_steps(&self) -> [f64; 2] {
+        [RUNGS - 1, USUAL].map(|rung| self.step(rung))
+    }
+
+    /// Whether all finer steps too are far nearer to `slope` than `derivative` is. Rounding inside the function, or a fine ripple, can fake a slope.
+    pub(crate) fn is_firm(&mut self, slope: f64, derivative: f64) -> bool {
+        slope != 0.0
+            && (USUAL..RUNGS).all(|rung| {
+                let allowed =
+                    0.1 * (derivative - slope).abs() + 20.0 * self.noise / self.step(rung);
+                (self.estimate(rung).slope - slope).abs() <= allowed
+            })
     }
 
     /// To the left and to the right.
@@ -110,7 +121,9 @@ impl<'a> Ladder<'a> {
         let mut rungs = Vec::from_iter(1..RUNGS);
         rungs.sort_by_key(|rung| rung.abs_diff(USUAL));
         for &rung in &rungs {
-            if let Some(estimate) = self.sharp(rung).filter(|it| is_near(it, derivative, 2.0)) {
+            if let Some(estimate) = self.sharp(rung).filter(|it| is_near(it, derivative, 2.0))
+                && (estimate.slope != 0.0 || derivative.abs() < 1e-6)
+            {
                 return Finding::Agrees(estimate.slope);
             }
         }

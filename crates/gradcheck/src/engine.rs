@@ -7,6 +7,7 @@ use ladera_hir::{Db, File};
 use ladera_ir::host::Signature;
 use ladera_ir::interp::Watcher;
 use ladera_ir::{Operator, Position, Scalar, ScalarType};
+use rayon::prelude::*;
 
 use crate::{Problem, Target};
 
@@ -163,20 +164,19 @@ impl Engine {
             cpu: None,
         };
         if self.libraries.is_empty() {
-            let build = |(signature, &function)| {
-                let source = entry_source(module, signature, function, flavour);
-                let library = Toolchain::from_env()
-                    .build(&source.text, &options)
-                    .map_err(Problem::Build)?;
-                // SAFETY: the library was generated for this signature just now.
-                unsafe { NativeLibrary::load(&library.path) }
-                    .map_err(|error| Problem::Usage(error.to_string()))
-            };
-            self.libraries = signatures
-                .iter()
-                .zip(functions)
-                .map(build)
-                .collect::<Result<_, _>>()?;
+            let source =
+                |(signature, &function)| entry_source(module, signature, function, flavour).text;
+            let sources = Vec::from_iter(signatures.iter().zip(functions).map(source));
+            let built: Result<Vec<_>, _> = sources
+                .par_iter()
+                .map(|text| Toolchain::from_env().build(text, &options))
+                .collect();
+            for library in built.map_err(Problem::Build)? {
+                // SAFETY: the library was generated for its signature just now.
+                let loaded = unsafe { NativeLibrary::load(&library.path) };
+                self.libraries
+                    .push(loaded.map_err(|error| Problem::Usage(error.to_string()))?);
+            }
         }
         self.flavour = Some(flavour);
         Ok(())

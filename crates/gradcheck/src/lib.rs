@@ -52,8 +52,8 @@ impl From<InputError> for Problem {
     }
 }
 
-/// The interpreter's steps from which native code pays for its compilation.
-const SHORT_RUN: u64 = 200_000;
+/// The interpreter's steps for one point from which native code pays for its compilation.
+const SHORT_CHECK: u64 = 20_000_000;
 /// The steps after which a run on invented inputs alone is taken to be endless.
 const ENDLESS_RUN: u64 = 30_000_000;
 
@@ -103,25 +103,30 @@ pub fn check(
         // Further points are a bonus, so they must be cheap.
         let is_bonus = first.is_some();
         let is_users = !options.words.is_empty() || options.work.is_some();
-        let limit = if is_bonus || is_users {
-            SHORT_RUN
-        } else {
-            ENDLESS_RUN
-        };
         let is_chosen = !matches!(options.target, Target::Quickest);
+        let short = SHORT_CHECK / point::runs(&engine, &arguments);
+        let limit = match (is_bonus, is_users || is_chosen) {
+            (true, _) => short / RECIPES.len() as u64,
+            (_, true) => short,
+            _ => ENDLESS_RUN,
+        };
         match engine.steps(&arguments, limit) {
-            None if is_bonus => break,
+            None if is_bonus => continue,
             None if !is_users && !is_chosen => {
                 let names = names.join(", ");
                 return Err(Problem::Needs(format!(
                     "runs too long on invented inputs ({names}); give their values, or a `--target`"
                 )));
             }
-            steps => engine.prepare(options.target, steps.filter(|&steps| steps <= SHORT_RUN))?,
+            steps => engine.prepare(options.target, steps.filter(|&steps| steps <= short))?,
         }
         match Point::new(&engine, arguments, seed) {
             Ok(point) => {
                 let rows = Inquiry { db, file, subject }.rows(&point)?;
+                // Such a point may well lie outside what the function is meant for.
+                if is_bonus && rows.iter().any(|row| !row.measure.is_finite()) {
+                    continue;
+                }
                 let report = Report::new(&point, rows, &names, options.seed);
                 if report.has_mismatch() || names.is_empty() {
                     return Ok(report);

@@ -14,6 +14,9 @@ use crate::engine::{Decision, Engine, Entry};
 const ALL_ELEMENTS: usize = 16;
 const SAMPLED_ELEMENTS: usize = 4;
 const DIRECTIONS: u64 = 2;
+/// Multiplies the outputs' adjoints. With 1, a reverse rule that forgets its adjoint would pass.
+const USUAL_ADJOINT: f64 = -0.5;
+const TINY_ADJOINT: f64 = 1.0 / (1u64 << 40) as f64;
 
 /// A direction in which one parameter moves.
 #[derive(Clone, Copy, PartialEq)]
@@ -36,8 +39,10 @@ pub(crate) struct Measure {
     pub(crate) finding: Finding,
     pub(crate) is_forward_wrong: bool,
     pub(crate) is_reverse_wrong: bool,
-    /// Shorter than any step that the finding rests on.
-    finest_step: f64,
+    /// Whether a slope that differs holds down to the finest step.
+    pub(crate) is_firm: bool,
+    /// The finest step, and the usual one.
+    pub(crate) steps: [f64; 2],
 }
 
 impl Measure {
@@ -47,6 +52,10 @@ impl Measure {
 
     pub(crate) fn agrees(&self) -> bool {
         matches!(self.finding, Finding::Agrees(_))
+    }
+
+    pub(crate) fn is_finite(&self) -> bool {
+        self.reverse.is_finite() && self.forward.is_none_or(f64::is_finite)
     }
 
     pub(crate) fn modes_agree(&self) -> bool {
@@ -65,6 +74,15 @@ pub(crate) struct Point<'a> {
     /// Zero for an output that is not finite.
     weights: Vec<f64>,
     gradient: Vec<Vec<f64>>,
+}
+
+/// About how many runs it takes to check a point.
+pub(crate) fn runs(engine: &Engine, arguments: &Arguments) -> u64 {
+    let probes = |&position: &usize| match arguments.values[position].floats().len() {
+        count @ ..=ALL_ELEMENTS => count as u64,
+        _ => SAMPLED_ELEMENTS as u64 + DIRECTIONS,
+    };
+    6 * (1 + engine.wrt.iter().map(probes).sum::<u64>())
 }
 
 /// From a half to one, of either sign.
@@ -97,10 +115,15 @@ fn floats(values: &[Value]) -> Vec<f64> {
 
 impl<'a> Point<'a> {
     /// The error says why the function has no derivative to check here.
-    pub(crate) fn new(
+    pub(crate) fn new(engine: &'a Engine, arguments: Arguments, seed: u64) -> Result<Self, String> {
+        Point::with_adjoint(engine, arguments, seed, USUAL_ADJOINT)
+    }
+
+    fn with_adjoint(
         engine: &'a Engine,
         mut arguments: Arguments,
         seed: u64,
+        adjoint: f64,
     ) -> Result<Self, String> {
         for (value, param) in arguments.values.iter_mut().zip(&engine.signature().params) {
             if param.mode == Mode::Out {
@@ -135,13 +158,18 @@ impl<'a> Point<'a> {
             seed,
             outputs,
         };
-        point.gradient = point.reverse(values)?;
+        point.gradient = point.reverse(values, adjoint)?;
         Ok(point)
     }
 
     /// The same point of another engine.
     pub(crate) fn on<'b>(&self, engine: &'b Engine) -> Option<Point<'b>> {
         Point::new(engine, self.arguments.clone(), self.seed).ok()
+    }
+
+    /// The same point, with adjoints too small for a rule to clip.
+    pub(crate) fn with_tiny_adjoints(&self) -> Option<Point<'a>> {
+        Point::with_adjoint(self.engine, self.arguments.clone(), self.seed, TINY_ADJOINT).ok()
     }
 
     /// A point close by, which is unlikely to lie on a kink.
@@ -159,10 +187,10 @@ impl<'a> Point<'a> {
         Point::new(self.engine, arguments, self.seed).ok()
     }
 
-    fn reverse(&self, mut seeds: Vec<Value>) -> Result<Vec<Vec<f64>>, String> {
+    fn reverse(&self, mut seeds: Vec<Value>, adjoint: f64) -> Result<Vec<Vec<f64>>, String> {
         let (signature, mut weights) = (self.engine.signature(), self.weights.iter());
         for seed in &mut seeds {
-            seed.edit_floats(|_| *weights.next().expect("each output has a weight"));
+            seed.edit_floats(|_| adjoint * weights.next().expect("each output has a weight"));
         }
         let (mut seeds, mut values) = (seeds.into_iter(), Vec::new());
         let of_result = signature.result.as_ref().and_then(|_| seeds.next());
@@ -181,10 +209,9 @@ impl<'a> Point<'a> {
         }
         values.extend(of_result);
         let adjoints = self.engine.call(Entry::Reverse, self.with(values))?;
-        Ok(adjoints
-            .iter()
-            .map(|adjoint| adjoint.value.floats())
-            .collect())
+        let unscaled =
+            |output: &Output| Vec::from_iter(output.value.floats().iter().map(|x| x / adjoint));
+        Ok(adjoints.iter().map(unscaled).collect())
     }
 
     fn forward(&self, input: usize, direction: &[f64]) -> Result<f64, String> {
@@ -302,7 +329,6 @@ impl<'a> Point<'a> {
         let mut wide = Ladder::new(&change, size.max(1.0), noise);
         // Near zero, a function may change as fast as its input is small.
         let mut narrow = (size > 0.0 && size < 0.01).then(|| Ladder::new(&change, size, noise));
-        let finest_step = wide.finest_step();
         let mut judge = |derivative: f64| match (wide.judge(derivative), &mut narrow) {
             (found @ Finding::Agrees(_), _) | (found, None) => found,
             (found, Some(narrow)) => match narrow.judge(derivative) {
@@ -318,7 +344,8 @@ impl<'a> Point<'a> {
             finding: of_forward.filter(is_wrong).unwrap_or(of_reverse),
             is_forward_wrong: of_forward.as_ref().is_some_and(is_wrong),
             is_reverse_wrong: is_wrong(&of_reverse),
-            finest_step,
+            is_firm: matches!(of_reverse, Finding::Differs(slope) if wide.is_firm(slope, reverse)),
+            steps: wide.telling_steps(),
         };
         // Native code rounds differently in each mode, which a chaotic function magnifies.
         let are_apart = forward.is_some_and(|forward| {
@@ -330,21 +357,19 @@ impl<'a> Point<'a> {
         Ok(measure)
     }
 
-    /// The first decision on floats that the least of moves changes.
-    pub(crate) fn tie(&self, probe: Probe, measure: &Measure) -> Option<Decision> {
+    /// The first decision on floats that a step to either side changes.
+    pub(crate) fn tie(&self, probe: Probe, step: f64) -> Option<Decision> {
         let direction = self.line(probe).0;
         let after = |step| {
             self.engine
                 .decisions(self.moved(probe.input, &direction, step))
         };
         let here = after(0.0);
-        [measure.finest_step, -measure.finest_step]
-            .into_iter()
-            .find_map(|step| {
-                let mut pairs = here.iter().zip(after(step));
-                pairs
-                    .find(|(here, there)| *here != there)
-                    .map(|(here, _)| *here)
-            })
+        [step, -step].into_iter().find_map(|step| {
+            let mut pairs = here.iter().zip(after(step));
+            pairs
+                .find(|(here, there)| *here != there)
+                .map(|(here, _)| *here)
+        })
     }
 }

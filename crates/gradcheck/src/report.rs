@@ -17,7 +17,7 @@ pub struct Report {
     /// Each with the verdict that it explains.
     causes: Vec<(Verdict, String)>,
     worst: Verdict,
-    /// How many rows agree on a slope other than zero.
+    /// How many rows agree on a slope that is clearly not zero.
     confirmed: usize,
     other_points: usize,
 }
@@ -159,7 +159,7 @@ impl Report {
                 .unwrap_or(Verdict::Ok),
             confirmed: rows
                 .iter()
-                .filter(|row| row.verdict == Verdict::Ok && !is_zero(row))
+                .filter(|row| row.verdict == Verdict::Ok && row.measure.reverse.abs() > 1e-6)
                 .count(),
             other_points: 0,
         }
@@ -172,8 +172,7 @@ impl Report {
     /// The one to show of two reports without a mismatch.
     pub(crate) fn or(self, later: Report) -> Report {
         let other_points = self.other_points + 1;
-        let is_better =
-            self.confirmed == 0 && later.confirmed > 0 && self.worst != Verdict::Intended;
+        let is_better = later.confirmed > self.confirmed && self.worst != Verdict::Intended;
         Report {
             other_points,
             ..if is_better { later } else { self }

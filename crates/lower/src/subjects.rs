@@ -192,8 +192,7 @@ pub fn sites(db: &dyn Db, file: File) -> Vec<Site> {
         for (expr, _) in body.exprs() {
             if let Some(Plan::Derive(_)) = types.plan(expr) {
                 let (operand, range) = (Operand::of(db, item, expr), body.expr_range(expr));
-                let unnamed =
-                    "its function exists only inside another; name a function that calls that one";
+                let unnamed = "its function is a variable or captures one; only a function of the file can be checked";
                 sites.push(Site {
                     name: operand.as_ref().map_or_else(
                         || format!("the derivative in {}", item.name(db)),
