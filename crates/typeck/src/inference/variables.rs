@@ -3,11 +3,11 @@
 use ladera_hir::{
     Body, Clause, Code, Diagnostic, Direction, Expr, ExprId, Help, Kind, LocalId, LocalKind, Stmt,
 };
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::exprs::Usage;
 use super::{Context, Meaning};
-use crate::{Size, Ty, find_method};
+use crate::{Atom, Size, Ty, find_method};
 
 /// See [`Context::assignments`].
 pub(super) fn count_assignments(body: &Body) -> Vec<u32> {
@@ -236,11 +236,10 @@ impl Context<'_> {
         }
         let widened = self.table.widened.drain(..);
         learnt.extend(widened.filter(|(local, _)| !narrow.contains(local)));
-        for (local, ty) in learnt {
-            match self.result.local_ty(local) {
-                Ty::List(_) => self.raise_floor(local, &Ty::List(ty.into())),
-                _ => self.raise_floor(local, &ty),
-            }
+        let vague = self.put_known_sizes_first(&mut learnt);
+        self.raise_floors(learnt);
+        if !self.lessons.has_news {
+            self.raise_floors(vague);
         }
         if !self.lessons.has_news {
             // What one lambda gives may be what the next takes, so those that are called wait their turn.
@@ -254,6 +253,33 @@ impl Context<'_> {
                 }
             }
         }
+    }
+
+    fn raise_floors(&mut self, learnt: Vec<(LocalId, Ty)>) {
+        for (local, ty) in learnt {
+            match self.result.local_ty(local) {
+                Ty::List(_) => self.raise_floor(local, &Ty::List(ty.into())),
+                _ => self.raise_floor(local, &ty),
+            }
+        }
+    }
+
+    /// A variable has the sizes of its first lesson. Passing it on as `Vec[N]` shows none, but calls do, unless
+    /// they differ. Takes out the lessons of the variables whose sizes a later round may show.
+    fn put_known_sizes_first(&mut self, learnt: &mut Vec<(LocalId, Ty)>) -> Vec<(LocalId, Ty)> {
+        let mut agreed: FxHashMap<LocalId, Option<Ty>> = FxHashMap::default();
+        for (local, ty) in learnt.iter_mut() {
+            *ty = self.table.resolve(ty);
+            let is_open = |size: &Size| size.has(|atom| matches!(atom, Atom::Var(_)));
+            if !ty.is_unknown() && !ty.has_size(is_open) {
+                let known = agreed.entry(*local).or_insert_with(|| Some(ty.clone()));
+                known.take_if(|known| known != ty);
+            }
+        }
+        learnt.sort_by_key(|(local, ty)| agreed.get(local).and_then(Option::as_ref) != Some(ty));
+        learnt
+            .extract_if(.., |(local, _)| !agreed.contains_key(local))
+            .collect()
     }
 
     /// Notes that `ty`, if it is still pending, is `likely` unless a use says more.
