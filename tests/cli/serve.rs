@@ -2,6 +2,7 @@
 
 mod across_files;
 mod converting;
+mod derivatives;
 mod editor;
 mod features;
 mod fresh;

@@ -27,14 +27,7 @@ pub(crate) struct Activity {
 
 impl Activity {
     pub(crate) fn of(module: &Module, function: &Function, mask: &Mask) -> Activity {
-        let mut flow = Flow {
-            function,
-            roots: Roots::of(function),
-            nodes: function.vars.len(),
-            edges: Vec::new(),
-            outputs: Vec::new(),
-        };
-        function.body.walk(&mut |inst| flow.add(module, inst));
+        let flow = Flow::of(module, function);
         let params = || {
             function
                 .body
@@ -47,12 +40,8 @@ impl Activity {
         let results = function.body.yields.iter().zip(&mask.results);
         let results = results.filter_map(|(result, &active)| result.var().filter(|_| active));
         let written = memory().filter_map(|(param, active)| active.then_some(param));
-        flow.outputs.extend(results.chain(written).map(Var::index));
-
-        let inputs = params().filter_map(|(param, active)| active.then_some(param.index()));
-        let varied = reachable(flow.nodes, flow.edges.iter().copied(), inputs.collect());
-        let backwards = flow.edges.iter().map(|&(from, to)| (to, from));
-        let useful = reachable(flow.nodes, backwards, flow.outputs);
+        let useful = flow.useful(results.chain(written));
+        let varied = flow.varied(params().filter_map(|(param, active)| active.then_some(param)));
         let mut active: Vec<bool> = varied.iter().zip(useful).map(|(&v, u)| v && u).collect();
         for (param, has_shadow) in memory() {
             active[param.index()] = has_shadow;
@@ -112,7 +101,7 @@ pub fn is_flat(module: &Module, function: &Function) -> bool {
 }
 
 /// Where floats go. Nodes are the variables, and then one for each call.
-struct Flow<'f> {
+pub(crate) struct Flow<'f> {
     function: &'f Function,
     roots: Roots,
     nodes: usize,
@@ -120,8 +109,39 @@ struct Flow<'f> {
     outputs: Vec<usize>,
 }
 
-impl Flow<'_> {
-    fn node(&self, value: impl Into<Value>) -> Option<usize> {
+impl<'f> Flow<'f> {
+    pub(crate) fn of(module: &Module, function: &'f Function) -> Self {
+        let mut flow = Flow {
+            function,
+            roots: Roots::of(function),
+            nodes: function.vars.len(),
+            edges: Vec::new(),
+            outputs: Vec::new(),
+        };
+        function.body.walk(&mut |inst| flow.add(module, inst));
+        flow
+    }
+
+    /// For each node, whether it varies with one of `inputs`.
+    pub(crate) fn varied(&self, inputs: impl Iterator<Item = Var>) -> Vec<bool> {
+        reachable(
+            self.nodes,
+            self.edges.iter().copied(),
+            inputs.map(Var::index).collect(),
+        )
+    }
+
+    /// For each node, whether it affects one of `outputs`, or a seeded value.
+    pub(crate) fn useful(&self, outputs: impl Iterator<Item = Var>) -> Vec<bool> {
+        let outputs = outputs.map(Var::index).chain(self.outputs.iter().copied());
+        reachable(
+            self.nodes,
+            self.edges.iter().map(|&(from, to)| (to, from)),
+            outputs.collect(),
+        )
+    }
+
+    pub(crate) fn node(&self, value: impl Into<Value>) -> Option<usize> {
         let var = value.into().var()?;
         let is_float = self.function.vars[var.index()].may_hold_floats();
         is_float.then(|| self.roots.root(var).index())

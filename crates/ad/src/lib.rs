@@ -5,6 +5,7 @@
 //! their originals do, so aliasing needs no case of its own.
 
 mod activity;
+mod dependence;
 mod forward;
 mod linearity;
 mod omit;
@@ -17,11 +18,26 @@ use rustc_hash::FxHashMap;
 
 use activity::Mask;
 pub use activity::is_flat;
+pub use dependence::Dependence;
 pub use linearity::nonlinearity;
 
 /// An optimised module with all that `entries` need, in which each call of a derivative is a plain
 /// call; and where the entries are in it.
 pub fn resolve(source: &Module, entries: &[FuncId]) -> (Module, Vec<FuncId>) {
+    let resolved = resolve_with_dependences(source, entries);
+    (resolved.module, resolved.entries)
+}
+
+pub struct Resolved {
+    pub module: Module,
+    pub entries: Vec<FuncId>,
+    /// For the values that have labels.
+    pub dependences: Vec<Dependence>,
+    pub has_reverse: bool,
+}
+
+/// As [`resolve`], with what the derivatives found out.
+pub fn resolve_with_dependences(source: &Module, entries: &[FuncId]) -> Resolved {
     let mut differentiator = Differentiator {
         module: Module::new(source.files.clone()),
         ..Differentiator::default()
@@ -51,7 +67,12 @@ pub fn resolve(source: &Module, entries: &[FuncId]) -> (Module, Vec<FuncId>) {
         .iter()
         .map(|entry| without_guides(&mut module, &mut plain, resolved[entry]))
         .collect();
-    (module, entries)
+    Resolved {
+        module,
+        entries,
+        dependences: differentiator.dependences,
+        has_reverse: differentiator.has_reverse,
+    }
 }
 
 /// Once all derivatives are taken, rules and checkpoints only stand in the optimiser's way.
@@ -112,6 +133,8 @@ fn caller_of(module: &Module, callee: FuncId) -> Function {
 #[derive(Default)]
 struct Differentiator {
     module: Module,
+    dependences: Vec<Dependence>,
+    has_reverse: bool,
     masks: FxHashMap<FuncId, Vec<Mask>>,
     tangents: FxHashMap<(FuncId, Mask), FuncId>,
     sweeps: FxHashMap<reverse::SweepKey, reverse::Sweeps>,
@@ -148,6 +171,11 @@ impl Differentiator {
             Some(_) => caller_of(&self.module, of).into(),
             None => self.module.share(of),
         };
+        if !primal.labels.is_empty() {
+            self.dependences
+                .extend(dependence::of_derivative(&self.module, &primal, derivative));
+        }
+        self.has_reverse |= matches!(derivative, Derivative::Reverse { .. });
         let mut function = match derivative {
             Derivative::Forward { active } => {
                 let mask = Mask {

@@ -7,12 +7,12 @@ use ladera_codegen::{BuildOptions, CInterface, Product, files};
 
 use crate::compile::{Target, library_source, native_library};
 use crate::failure::{Failure, print_to_stderr};
-use crate::source::Source;
+use crate::source::{Named, Source};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A loma file, or `-` for standard input
-    file: PathBuf,
+    #[command(flatten)]
+    file: Named,
     /// The file to write. A library's header goes beside it, with the extension .h
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,

@@ -1,7 +1,5 @@
 //! `lsp-cli gradcheck`
 
-use std::path::PathBuf;
-
 use clap::value_parser;
 use ladera_compile::{Site, Subject, sites};
 use ladera_gradcheck::{Options, Problem, check};
@@ -9,12 +7,12 @@ use ladera_gradcheck::{Options, Problem, check};
 use crate::compile::{Target, build_failure};
 use crate::failure::{Failure, print};
 use crate::report::count;
-use crate::source::Source;
+use crate::source::{Named, Source};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A loma file, or `-` for standard input
-    file: PathBuf,
+    #[command(flatten)]
+    file: Named,
     /// A function, or a derivative of one [default: each derivative in the file]
     function: Option<String>,
     /// The function's arguments, as for `run`. Floats, bools and sizes that are left out are invented

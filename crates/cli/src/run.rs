@@ -1,19 +1,17 @@
 //! `lsp-cli run`
 
-use std::path::PathBuf;
-
 use clap::value_parser;
 use ladera_codegen::{BuildOptions, Product};
 use ladera_exec::{NativeLibrary, Output, RunError, Runner, Save};
 
 use crate::compile::{Target, native_library};
 use crate::failure::{Failure, print_to_stderr, print_with};
-use crate::source::Source;
+use crate::source::{Named, Source};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A loma file, or `-` for standard input
-    file: PathBuf,
+    #[command(flatten)]
+    file: Named,
     /// A function or a derivative
     function: String,
     /// The arguments, and any sizes that do not follow from them. A VALUE is JSON, or @PATH of a .json or .npy file

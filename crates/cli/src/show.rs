@@ -1,17 +1,16 @@
 //! `lsp-cli show`
 
-use std::path::PathBuf;
-
 use clap::ValueEnum;
+use ladera_compile::Study;
 
 use crate::compile::{Target, library_source};
 use crate::failure::{Failure, print};
-use crate::source::Source;
+use crate::source::{Named, Source};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A loma file, or `-` for standard input
-    file: PathBuf,
+    #[command(flatten)]
+    file: Named,
     /// Only this function, and what it calls
     function: Option<String>,
     #[arg(long = "as", value_enum, value_name = "FORM")]
@@ -35,8 +34,11 @@ pub(crate) fn run(args: &Args) -> Result<(), Failure> {
     let source = Source::load(&args.file)?;
     let exports = source.select(args.function.as_deref())?;
     print(&match args.form {
-        Form::Loma => ladera_compile::as_source(&source.db, source.file, &exports)
-            .map_err(|error| source.refusal(*error))?,
+        Form::Loma => {
+            let study = Study::of(&source.db, source.file, &exports)
+                .map_err(|error| source.refusal(*error))?;
+            study.with_texts(&source.db).into_source()
+        }
         Form::Ir => {
             let program = source.compile(&exports)?;
             program.module.print(&program.functions)

@@ -19,6 +19,16 @@ pub(crate) struct Source {
     pub(crate) file: File,
 }
 
+/// The file that a command compiles.
+#[derive(clap::Args)]
+pub(crate) struct Named {
+    /// A loma file, or `-` for standard input
+    file: PathBuf,
+    /// Treat standard input as this file: for its name, its dialect, its imports and its loma.toml
+    #[arg(long, value_name = "PATH")]
+    stdin_filename: Option<PathBuf>,
+}
+
 /// A file's path from `base`, or its absolute path if it lies elsewhere.
 pub(crate) fn path_from(base: &Path, given: &Path) -> PathBuf {
     let (Ok(path), Ok(base)) = (given.canonicalize(), base.canonicalize()) else {
@@ -67,9 +77,15 @@ impl Source {
 
     /// Reads a file and all that it imports, for a command that compiles it. If any has errors, prints
     /// them to standard error and fails with status 1.
-    pub(crate) fn load(path: &Path) -> Result<Source, Failure> {
+    pub(crate) fn load(
+        Named {
+            file: path,
+            stdin_filename,
+        }: &Named,
+    ) -> Result<Source, Failure> {
         let projects = Projects::default();
-        let input = Input::read(path, None, &projects).map_err(Failure::usage)?;
+        let input =
+            Input::read(path, stdin_filename.as_deref(), &projects).map_err(Failure::usage)?;
         let (db, _, files) = load_all(std::slice::from_ref(&input), &projects);
         let file = files[0];
         let mut broken = Vec::new();

@@ -9,7 +9,9 @@ mod names;
 mod toolchain;
 mod toolchain_identity;
 
-pub use emit::{NotAProgram, Source, entry_source, library_source, program_source};
+pub use emit::{
+    Choice, NotAProgram, Note, Source, entry_source, library_source, program_source, stored_size,
+};
 pub use header::{CInterface, Export};
 pub use toolchain::{BuildError, BuildOptions, Flavour, Library, Product, Toolchain};
 

@@ -1,12 +1,17 @@
 //! The steps from a checked file to optimised IR, and the errors that only they find.
 
 mod rules;
-mod source;
+mod study;
 mod widened;
 
+pub use ladera_codegen::Choice;
 use ladera_hir::{Db, Diagnostic, File, Item};
-pub use ladera_lower::{Guides, Ignored, Program, Ruled, Site, Subject, sites, why_not_exported};
-pub use source::as_source;
+pub use ladera_lower::{
+    Guides, Ignored, Program, Ruled, Site, Subject, sites, takes_data, why_not_exported,
+};
+pub use study::{
+    Keeping, LoopReport, Storage, Study, VariableReport, derivatives_of, takes_derivative,
+};
 pub use widened::{compile_widened, flat_functions};
 
 /// Lowers, differentiates and optimises. The file and its imports must have no errors.

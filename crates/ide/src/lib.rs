@@ -20,7 +20,9 @@ mod full_dialect;
 mod hover;
 mod imports;
 mod inlay_hints;
+mod insight;
 mod label;
+mod lenses;
 mod outline;
 mod references;
 mod rename;
@@ -43,13 +45,15 @@ pub use format::{apply_edits, format};
 pub use hover::{Hover, hover};
 pub use imports::{Catalog, Export};
 pub use inlay_hints::{InlayHint, InlayKind, inlay_hints};
-pub use ladera_compile::diagnostics;
+pub use insight::{Insight, insight, is_sound};
+pub use ladera_compile::{Study, diagnostics};
 pub use ladera_hir::{
     Code, Database, Db, Diagnostic, Dialect, Edit, File, Help, LIBRARY, LineColumn, Name,
     STACK_SIZE, Safety, Severity, TextRange, TextSize, library_file,
 };
 pub use ladera_syntax::{Chunk, Encoding, MAX_FILE_SIZE, Position, SyntaxError};
 pub use ladera_typeck::check_ahead;
+pub use lenses::{Action, Lens, lenses, study_function};
 pub use outline::{Match, Outline, OutlineKind, outline};
 pub use references::{Importers, Reference, highlights, references};
 pub use rename::{prepare_rename, rename};

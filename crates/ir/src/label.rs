@@ -36,6 +36,11 @@ impl Label {
         }
     }
 
+    /// The name of the whole variable.
+    pub fn variable(&self) -> &str {
+        self.name.split(['.', '[']).next().unwrap_or_default()
+    }
+
     /// With `d_` for each derivative.
     pub fn spelling(&self) -> String {
         "d_".repeat(self.order as usize) + &self.name

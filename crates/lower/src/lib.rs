@@ -103,6 +103,13 @@ fn lower_with(mut emitter: Emitter, exports: &[Item]) -> Result<Program, Box<Dia
     })
 }
 
+/// Whether a function can be lowered by itself, with plain types for its type parameters.
+pub fn takes_data(db: &dyn Db, function: Item) -> bool {
+    signature(db, function)
+        .types()
+        .all(|ty| !holds_function(db, ty) && !matches!(ty, Ty::List(_)))
+}
+
 /// What [`try_out`] finds.
 pub struct Trial {
     pub errors: Vec<Diagnostic>,
@@ -113,11 +120,7 @@ pub struct Trial {
 /// Lowers those of `functions` that take plain data, with their rules, and with plain types for their type parameters.
 pub fn try_out(db: &dyn Db, file: File, functions: &[Item]) -> Trial {
     let (mut emitter, mut errors) = (Emitter::new(db, file), Vec::new());
-    let is_data = |ty: &Ty| !holds_function(db, ty) && !matches!(ty, Ty::List(_));
-    for &item in functions
-        .iter()
-        .filter(|&&item| signature(db, item).types().all(is_data))
-    {
+    for &item in functions.iter().filter(|&&item| takes_data(db, item)) {
         emitter.order = u32::from(emitter.rules.get(item).is_some());
         emitter.usage = limits::Usage::default();
         errors.extend(

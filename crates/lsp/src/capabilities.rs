@@ -4,9 +4,8 @@ use ladera_ide::Encoding;
 use serde_json::json;
 use tower_lsp::lsp_types::ServerCapabilities;
 
-use crate::answers::converting;
 use crate::client::{Client, request};
-use crate::tokens;
+use crate::{commands, tokens};
 
 pub(crate) fn of_server(client: Client) -> ServerCapabilities {
     let mut capabilities = json!({
@@ -28,7 +27,8 @@ pub(crate) fn of_server(client: Client) -> ServerCapabilities {
         "selectionRangeProvider": true,
         "documentFormattingProvider": true,
         "codeActionProvider": {"codeActionKinds": ["quickfix", "refactor.rewrite", "source.fixAll"]},
-        "executeCommandProvider": {"commands": [converting::COMMAND]},
+        "executeCommandProvider": {"commands": commands::names()},
+        "codeLensProvider": {},
         "semanticTokensProvider": {
             "legend": {"tokenTypes": tokens::TYPES, "tokenModifiers": tokens::MODIFIERS},
             "full": {"delta": true},

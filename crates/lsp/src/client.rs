@@ -128,7 +128,7 @@ pub(crate) struct Progress {
 
 impl Progress {
     /// Waits briefly for the client to agree.
-    pub(crate) fn begin(title: &str) -> Option<Self> {
+    pub(crate) fn begin(title: &str, is_cancellable: bool) -> Option<Self> {
         let (token, (sender, agreed)) = (new_id(), mpsc::channel());
         AWAITED
             .lock()
@@ -146,7 +146,10 @@ impl Progress {
                 token,
                 percentage: 0,
             };
-            progress.send(json!({"kind": "begin", "title": title, "percentage": 0}));
+            progress.send(match is_cancellable {
+                true => json!({"kind": "begin", "title": title, "cancellable": true}),
+                false => json!({"kind": "begin", "title": title, "percentage": 0}),
+            });
             progress
         })
     }

@@ -247,7 +247,7 @@ impl Follower {
         let is_long = due.len().min(scan.touched.len()) >= LONG_WORK.0 || look.bytes >= LONG_WORK.1;
         let is_shown = is_long && self.client.shows_progress;
         let mut progress = is_shown
-            .then(|| Progress::begin("Checking loma files"))
+            .then(|| Progress::begin("Checking loma files", false))
             .flatten();
         let (mut batch, mut done) = (Batch::new(&self.files), 0);
         batch.check_all(&look.projects, &due, self.client, |real, checked| {

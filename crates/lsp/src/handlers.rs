@@ -2,15 +2,15 @@
 
 use serde_json::Value;
 use tower_lsp::LanguageServer;
-use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
+use tower_lsp::jsonrpc::{ErrorCode, Result};
 use tower_lsp::lsp_types::*;
 
-use crate::answers::{converting, editing, navigation, reading};
+use crate::answers::{editing, navigation, reading};
 use crate::client::{Client, request};
-use crate::owner::Owner;
+use crate::owner::{Owner, apart};
 use crate::view::{View, path_of};
 use crate::workspace::report;
-use crate::{capabilities, tokens};
+use crate::{capabilities, commands, tokens};
 
 pub(crate) struct Handlers(pub(crate) Owner);
 
@@ -170,8 +170,16 @@ impl LanguageServer for Handlers {
     }
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
-        self.at(params.text_document_position_params, reading::hover)
-            .await
+        let Some(hover) = self
+            .at(params.text_document_position_params, reading::hover)
+            .await?
+        else {
+            return Ok(None);
+        };
+        match hover.is_slow() {
+            true => apart(|| hover.finish()).await,
+            false => Ok(hover.finish()),
+        }
     }
 
     async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
@@ -309,22 +317,11 @@ impl LanguageServer for Handlers {
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
-        if params.command != converting::COMMAND {
-            return Err(Error::invalid_params(format!(
-                "there is no command `{}`",
-                params.command
-            )));
-        }
-        let uri = params
-            .arguments
-            .first()
-            .and_then(|uri| uri.as_str()?.parse().ok());
-        let uri = uri.ok_or_else(|| Error::invalid_params("the argument must be a file's URI"))?;
-        let converted = self.about(uri, converting::Converted::of).await?;
-        let converted = converted.unwrap_or_else(|| Err("it is no loma file".into()));
-        let created = converted.and_then(converting::Converted::create);
-        let refusal = |reason| editing::refusal(format!("Cannot convert the file: {reason}"));
-        Ok(Some(created.map_err(refusal)?.as_str().into()))
+        commands::execute(&self.0, params).await.map(Some)
+    }
+
+    async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
+        self.about(params.text_document.uri, commands::lenses).await
     }
 
     async fn formatting(&self, params: DocumentFormattingParams) -> Result<Option<Vec<TextEdit>>> {

@@ -3,11 +3,13 @@
 //! `framing` reads and writes messages, and `session` feeds them in order to tower-lsp's router. Its
 //! `handlers` pass them on to the `owner` of the `workspace`, and `answers` puts each feature's result
 //! in the protocol's types. `disk` follows the files that are not open, and `index` keeps what it finds.
+//! `commands` show generated code and run programs.
 
 mod answers;
 mod capabilities;
 mod catalog;
 mod client;
+mod commands;
 mod disk;
 mod files;
 mod framing;

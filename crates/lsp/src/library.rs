@@ -1,4 +1,4 @@
-//! The standard library as files, which an editor can open.
+//! The standard library and generated code as files, which an editor can open.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, Write};
@@ -38,17 +38,32 @@ impl Library {
             .iter()
             .find(|(name, _)| Some(*name) == self.module_at(&path));
         let (_, text) = module.ok_or(io::ErrorKind::NotFound)?;
-        if read_source(&path).as_deref() != Ok(text) {
-            let mut folders = std::fs::DirBuilder::new();
-            #[cfg(unix)]
-            std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
-            folders.recursive(true).create(&self.folder)?;
-            let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
-            file.write_all(text.as_bytes())?;
-            let mut permissions = file.as_file().metadata()?.permissions();
-            permissions.set_readonly(true);
-            file.persist(&path)?.set_permissions(permissions)?;
-        }
+        write_read_only(&path, text)?;
         Ok(path)
     }
+
+    /// Where a file that is made from `source` lies.
+    pub(crate) fn generated(&self, source: &Path, name: &str) -> PathBuf {
+        let folder = format!(
+            "{:016x}",
+            BuildHasherDefault::<DefaultHasher>::default().hash_one(source)
+        );
+        self.folder.with_file_name("shown").join(folder).join(name)
+    }
+}
+
+/// Replaces a file of the cache atomically, unless it has that text.
+pub(crate) fn write_read_only(path: &Path, text: &str) -> io::Result<()> {
+    if read_source(path).as_deref() == Ok(text) {
+        return Ok(());
+    }
+    let (folder, mut folders) = (path.parent().unwrap_or(path), std::fs::DirBuilder::new());
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
+    folders.recursive(true).create(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(text.as_bytes())?;
+    let mut permissions = file.as_file().metadata()?.permissions();
+    permissions.set_readonly(true);
+    file.persist(path)?.set_permissions(permissions)
 }

@@ -40,6 +40,15 @@ fn internal_error() -> Error {
     }
 }
 
+/// Runs slow work that needs no database on another thread, where it holds up no edit.
+pub(crate) async fn apart<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+) -> jsonrpc::Result<T> {
+    tokio::task::spawn_blocking(work)
+        .await
+        .map_err(|_| internal_error())
+}
+
 pub(crate) type Job = Box<dyn FnOnce(&mut Workspace) + Send>;
 
 /// A pause in typing is a job too.

@@ -10,6 +10,7 @@ use tokio::task::JoinSet;
 use tower_lsp::LspService;
 use tower_service::Service;
 
+use crate::commands::stop_all;
 use crate::framing::{self, Incoming};
 use crate::handlers::Handlers;
 use crate::library::Library;
@@ -56,7 +57,15 @@ async fn dispatch(
             }
         };
         match request.method() {
-            "exit" => return Ok(ending),
+            "exit" => {
+                stop_all();
+                return Ok(ending);
+            }
+            // Only a running program offers to be cancelled.
+            "window/workDoneProgress/cancel" => {
+                stop_all();
+                continue;
+            }
             "shutdown" => {
                 finish(&owner, &mut running).await;
                 ending = Ending::AfterShutdown;
@@ -86,6 +95,7 @@ async fn dispatch(
 
 /// Sends every answer and diagnostic that is still due.
 async fn finish(owner: &Owner, running: &mut JoinSet<()>) {
+    stop_all();
     while running.join_next().await.is_some() {}
     owner.flush().await;
 }

@@ -1,6 +1,7 @@
 //! The open documents, and what is known of the files on disk.
 
 mod diagnostics;
+mod following;
 mod importers;
 
 use std::collections::HashMap;
@@ -18,6 +19,7 @@ pub(crate) use self::diagnostics::report;
 use self::importers::Spread;
 use crate::answers::navigation::{FlatSymbol, flat_symbols};
 use crate::client::Client;
+use crate::commands::showing::Shown;
 use crate::disk::{Batch, Order, Scan, Scanner};
 use crate::files::{Files, lock};
 use crate::index::{DiskFile, Kind};
@@ -78,6 +80,8 @@ pub(crate) struct Workspace {
     pub(crate) pause_at: Option<Instant>,
     /// Whether the scanner has yet to hear where the imports now lead.
     has_new_links: bool,
+    /// The generated files that follow edits, the latest last, and whether they are behind.
+    shown: (Vec<Arc<Shown>>, bool),
 
     files: Files,
     scanner: Scanner,
@@ -104,6 +108,7 @@ impl Workspace {
             documents: HashMap::new(),
             last_stamp: 0,
             pause_at: None,
+            shown: Default::default(),
             has_new_links: false,
             files,
             open_orders: 0,
@@ -190,6 +195,7 @@ impl Workspace {
                 .insert(document.real_path.clone(), address);
         }
         self.note_edit(&mut document);
+        self.outdate_shown();
         self.documents.insert(path, document);
     }
 
@@ -285,6 +291,7 @@ impl Workspace {
         let Some(document) = self.documents.remove(&path_of(uri)) else {
             return;
         };
+        self.shown.0.retain(|shown| shown.source != *uri);
         self.release(&document);
         if document.is_served {
             self.switch_source(&document.real_path, document.uri, false);

@@ -200,6 +200,10 @@ impl<'u, 'm> Body<'u, 'm> {
             Op::Call(callee) => self.call(inst, callee),
             Op::If => self.branch(inst),
             Op::For(Order::Parallel) if self.can_launch(inst) => self.launch(inst),
+            Op::For(Order::Parallel) => {
+                self.note(inst, super::Choice::Plain);
+                self.repeat(inst)
+            }
             Op::While | Op::For(_) => self.repeat(inst),
             Op::Checkpoint => self.once(inst),
             Op::Choose | Op::Copy | Op::Seed | Op::Derive(..) => {

@@ -6,6 +6,7 @@ use ladera_ir::{Block, Inst, ScalarType, Type, Var};
 
 use super::body::{Body, place};
 use super::lanes::Lanes;
+use super::notes::Choice;
 use super::rows::items_walk_rows;
 use super::sharing::{self, Rows};
 use super::view::{Extent, Spread, Sums, View};
@@ -79,9 +80,22 @@ impl<'m> Body<'_, 'm> {
         }
         let outer_needs = std::mem::take(&mut self.needs);
         let has_lanes = !items_walk_rows(module, self.function, kernel);
+        self.note(
+            inst,
+            if has_lanes {
+                Choice::Vectors
+            } else {
+                Choice::Rows
+            },
+        );
+        self.unit.regions.push(inst.at);
         let task = self.task(kernel, &variables, has_lanes);
+        self.unit.regions.pop();
         let is_overlay = |&var: &Var| matches!(self.function.ty(var), Type::Overlay(_));
         is_serial |= self.needs.one_thread && captured.iter().any(is_overlay);
+        if is_serial {
+            self.note(inst, Choice::OneThread);
+        }
         self.needs.include(outer_needs);
         self.views = outer_views;
         self.unit.has_kernels = true;

@@ -1,11 +1,17 @@
 //! Loads, stores, sums and tapes. No access touches the address of an inactive lane.
 
-use ladera_ir::{Inst, Op, Operator, Value};
+use ladera_ir::{Inst, Op, Operator, ScalarType, Value};
 
 use super::body::{Body, c_type, place};
 use super::math::expression;
+use super::notes::Choice;
 use super::view::{Spread, Sums};
 use crate::abi::scalar_size;
+
+/// The bytes that one work item's value takes on a tape.
+pub fn stored_size(ty: ScalarType) -> u64 {
+    scalar_size(ty).max(4)
+}
 
 impl Body<'_, '_> {
     /// The cell as a C variable, if all lanes have the same one.
@@ -15,13 +21,14 @@ impl Body<'_, '_> {
     }
 
     /// The cells as a C vector, if they are a local's own, where inactive lanes have cells too.
-    fn own_cells(&self, cell: Value) -> Option<String> {
+    pub(super) fn own_cells(&self, cell: Value) -> Option<String> {
         let (view, ty) = (self.view(cell), self.element(cell));
         let is_whole = view.form.interleaved && view.form.spread != Spread::Scattered;
         (is_whole && scalar_size(ty) >= 4).then(|| format!("LM_STORED(lm_v{ty}, {})", view.start()))
     }
 
     pub(super) fn load(&mut self, inst: &Inst) {
+        self.note_access(inst, Choice::Gather);
         let cell = inst.args[0];
         let (view, ty) = (self.view(cell), self.element(cell));
         let value = self
@@ -41,6 +48,7 @@ impl Body<'_, '_> {
     }
 
     pub(super) fn store(&mut self, inst: &Inst) {
+        self.note_access(inst, Choice::Scatter);
         let (cell, value) = (inst.args[0], inst.args[1]);
         if let Some(cell) = self
             .shared_cell(cell)
@@ -63,6 +71,10 @@ impl Body<'_, '_> {
     }
 
     pub(super) fn accumulate(&mut self, inst: &Inst) {
+        self.note_access(inst, Choice::ScatteredSum);
+        if self.view(inst.args[0]).form.sums == Sums::Shared {
+            self.note(inst, Choice::PrivateSum);
+        }
         let (cell, term) = (inst.args[0], self.widest(inst.args[1]));
         let (view, ty) = (self.view(cell).clone(), self.element(cell));
         let Some(mask) = self.mask.clone() else {
@@ -107,7 +119,7 @@ impl Body<'_, '_> {
     pub(super) fn tape_access(&mut self, inst: &Inst) {
         let popped = inst.results.iter().map(|&result| Value::Var(result));
         let values: Vec<Value> = inst.args[1..].iter().copied().chain(popped).collect();
-        let size = |value: Value| scalar_size(self.element(value)).max(4);
+        let size = |value: Value| stored_size(self.element(value));
         let sizes: Vec<u64> = values.iter().map(|&value| size(value)).collect();
         let (tape, total) = (
             self.held(inst.args[0]),

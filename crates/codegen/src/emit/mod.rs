@@ -15,6 +15,7 @@ mod lanes;
 mod locals;
 mod math;
 mod memory;
+mod notes;
 mod program;
 mod rows;
 mod sharing;
@@ -27,6 +28,8 @@ use rustc_hash::FxHashMap;
 
 use crate::abi::Lengths;
 use crate::{CInterface, Flavour, VECTOR_RUNTIME};
+pub use memory::stored_size;
+pub use notes::{Choice, Note};
 pub use program::NotAProgram;
 
 const SCALAR_RUNTIME: &str = include_str!("../../runtime/scalar.h");
@@ -50,6 +53,7 @@ pub struct Source {
     pub text: String,
     /// Whether it would use threads, given OpenMP.
     pub has_kernels: bool,
+    pub notes: Vec<Note>,
 }
 
 /// A library with the C ABI. `functions` are optimised, and match `signatures` one to one.
@@ -113,6 +117,9 @@ struct Unit<'m> {
     costs: FxHashMap<FuncId, cost::Estimate>,
     functions: usize,
     has_kernels: bool,
+    notes: Vec<Note>,
+    /// The parallel loops whose tasks are being written.
+    regions: Vec<ladera_ir::Position>,
 }
 
 impl<'m> Unit<'m> {
@@ -138,6 +145,8 @@ impl<'m> Unit<'m> {
             costs: FxHashMap::default(),
             functions: 0,
             has_kernels: false,
+            notes: Vec::new(),
+            regions: Vec::new(),
         }
     }
 
@@ -159,6 +168,7 @@ impl<'m> Unit<'m> {
         Source {
             text: runtime + "\n/* The program starts here. */\n\n" + &self.text,
             has_kernels: self.has_kernels,
+            notes: self.notes,
         }
     }
 }

@@ -5,11 +5,9 @@ use std::path::PathBuf;
 
 use ladera_ide::Dialect;
 use serde_json::json;
-use tower_lsp::lsp_types::notification::ShowMessage;
 use tower_lsp::lsp_types::*;
 
-use crate::client::request;
-use crate::framing::notify;
+use crate::client::Client;
 use crate::view::View;
 
 pub(crate) const COMMAND: &str = "loma.convert";
@@ -42,7 +40,7 @@ pub(super) fn action(view: &View, context: &CodeActionContext) -> Option<CodeAct
 pub(crate) struct Converted {
     path: PathBuf,
     text: String,
-    can_be_shown: bool,
+    client: Client,
 }
 
 impl Converted {
@@ -64,7 +62,7 @@ impl Converted {
         Ok(Converted {
             text: ladera_ide::convert(&view.db, view.file)?,
             path,
-            can_be_shown: view.client.shows_documents,
+            client: view.client,
         })
     }
 
@@ -73,18 +71,7 @@ impl Converted {
         let shown = self.path.display();
         self.write()
             .map_err(|cause| format!("cannot write {shown}: {cause}"))?;
-        let uri = Url::from_file_path(&self.path).map_err(|()| format!("{shown} has no URI"))?;
-        match self.can_be_shown {
-            true => request(
-                "window/showDocument",
-                Some(json!({"uri": uri, "takeFocus": true})),
-            ),
-            false => notify::<ShowMessage>(ShowMessageParams {
-                typ: MessageType::INFO,
-                message: format!("Wrote {shown}"),
-            }),
-        }
-        Ok(uri)
+        crate::commands::open(self.client, &self.path, true)
     }
 
     fn write(&self) -> io::Result<()> {

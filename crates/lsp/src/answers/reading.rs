@@ -46,24 +46,62 @@ fn documentation(docs: &Docs, is_markdown: bool) -> Option<Documentation> {
     })
 }
 
-pub(crate) fn hover(view: &View, at: Position) -> Option<Hover> {
-    let ladera_ide::Hover { range, code, docs } =
-        ladera_ide::hover(&view.db, view.file, view.offset(at))?;
-    let (kind, value) = match view.client.hover_markdown {
-        true => (
-            MarkupKind::Markdown,
-            format!("```loma\n{code}\n```\n\n{}", docs.markdown()),
-        ),
-        false => (
-            MarkupKind::PlainText,
-            format!("{code}\n\n{}", docs.plain_text()),
-        ),
-    };
-    let value = value.trim_end().into();
-    Some(Hover {
-        contents: HoverContents::Markup(MarkupContent { kind, value }),
-        range: Some(view.range(range)),
+/// A hover, less what the compiler has yet to find out.
+pub(crate) struct PendingHover {
+    range: Range,
+    code: Option<String>,
+    docs: Docs,
+    insight: Option<ladera_ide::Insight>,
+    is_markdown: bool,
+}
+
+pub(crate) fn hover(view: &View, at: Position) -> Option<PendingHover> {
+    let offset = view.offset(at);
+    let (plain, insight) = (
+        ladera_ide::hover(&view.db, view.file, offset),
+        ladera_ide::insight(&view.db, view.file, offset),
+    );
+    let range = plain
+        .as_ref()
+        .map(|it| it.range)
+        .or(insight.as_ref().map(|it| it.range))?;
+    let (code, docs) = plain.map(|it| (it.code, it.docs)).unzip();
+    Some(PendingHover {
+        range: view.range(range),
+        code,
+        docs: docs.unwrap_or_default(),
+        insight,
+        is_markdown: view.client.hover_markdown,
     })
+}
+
+impl PendingHover {
+    pub(crate) fn is_slow(&self) -> bool {
+        self.insight.is_some()
+    }
+
+    pub(crate) fn finish(mut self) -> Option<Hover> {
+        self.docs.notes.extend(
+            self.insight
+                .into_iter()
+                .flat_map(ladera_ide::Insight::into_notes),
+        );
+        let (kind, code, docs) = match self.is_markdown {
+            true => (
+                MarkupKind::Markdown,
+                self.code.map(|code| format!("```loma\n{code}\n```")),
+                self.docs.markdown(),
+            ),
+            false => (MarkupKind::PlainText, self.code, self.docs.plain_text()),
+        };
+        let value = format!("{}\n\n{docs}", code.unwrap_or_default())
+            .trim()
+            .to_owned();
+        (!value.is_empty()).then_some(Hover {
+            contents: HoverContents::Markup(MarkupContent { kind, value }),
+            range: Some(self.range),
+        })
+    }
 }
 
 /// `is_overtaken` says that the text has been edited since the question was asked.

@@ -17,7 +17,7 @@ use crate::client::request;
 use crate::files::lock;
 
 /// How long typing must stop before other files are looked at.
-const PAUSE: Duration = Duration::from_millis(50);
+pub(super) const PAUSE: Duration = Duration::from_millis(50);
 
 /// How much of a document its importers have seen.
 #[derive(Default)]
@@ -127,6 +127,7 @@ impl Workspace {
     /// Tells the importers of each document that has been edited.
     pub(crate) fn spread_edits(&mut self) {
         self.pause_at = None;
+        self.refresh_shown();
         if std::mem::take(&mut self.has_new_links) {
             lock(&self.files.desk).sought = self.files.modules.all_sought().cloned().collect();
         }
