@@ -189,7 +189,10 @@ fn findings(
     Findings {
         rendered,
         errors,
-        warnings: diagnostics.len() - errors,
+        warnings: diagnostics
+            .iter()
+            .filter(|found| found.severity == ladera_hir::Severity::Warning)
+            .count(),
         repairs: repairs.iter().map(|it| it.describe(source)).collect(),
     }
 }

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Patch, Renderer, Snippet};
 use ladera_hir::Related;
+use ladera_hir::Severity;
 use ladera_ide::{Database, Diagnostic, File, Help, LineColumn, TextRange, TextSize};
 use serde_json::{Value, json};
 
@@ -139,10 +140,10 @@ impl<'a> Quoter<'a> {
         diagnostic: &'a Diagnostic,
         quoters: &'a HashMap<File, Self>,
     ) -> Vec<Group<'a>> {
-        let level = if diagnostic.is_error() {
-            Level::ERROR
-        } else {
-            Level::WARNING
+        let level = match diagnostic.severity {
+            Severity::Error => Level::ERROR,
+            Severity::Warning => Level::WARNING,
+            Severity::Hint => Level::INFO.with_name("hint"),
         };
         let title = level
             .primary_title(&diagnostic.message)

@@ -8,6 +8,7 @@ use crate::{File, Item, TextRange};
 pub enum Severity {
     Error,
     Warning,
+    Hint,
 }
 
 impl Severity {
@@ -15,6 +16,7 @@ impl Severity {
         match self {
             Severity::Error => "error",
             Severity::Warning => "warning",
+            Severity::Hint => "hint",
         }
     }
 }
@@ -102,6 +104,9 @@ codes! {
         DataRace "data-race"
         ReadsOutput "reads-output"
         ZeroGradient "zero-gradient"
+    }
+    Hint {
+        InfiniteDerivative "infinite-derivative"
     }
 }
 

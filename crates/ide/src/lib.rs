@@ -5,6 +5,7 @@
 
 mod builtins;
 mod call_hierarchy;
+mod carriers;
 mod code_actions;
 mod completion;
 mod convert;
@@ -34,6 +35,7 @@ mod symbol;
 mod words;
 
 pub use call_hierarchy::{Calls, function_at, incoming_calls, outgoing_calls};
+pub use carriers::{CarrierSearch, Carriers, derivative_keys};
 pub use code_actions::{CodeAction, code_actions, fix_title};
 pub use completion::{Completion, CompletionKind, Completions, completions};
 pub use convert::convert;

@@ -8,6 +8,7 @@ use ladera_syntax::SyntaxKind::{DefKw, Ident, LParen};
 use ladera_typeck::{Callee, Intrinsic};
 
 use crate::builtins::Builtin;
+use crate::carriers::Carriers;
 use crate::outline::OutlineKind;
 use crate::symbol::Symbol;
 use crate::words::{Role, Words};
@@ -36,15 +37,28 @@ pub struct SemanticToken {
     /// An `Out` or `InOut` parameter.
     pub is_output: bool,
     pub is_constant: bool,
+    pub carries_derivative: bool,
 }
 
 /// The tokens of the document's chunk at that index, in order.
-pub fn semantic_tokens(db: &dyn Db, file: File, chunk: usize) -> Vec<SemanticToken> {
+pub fn semantic_tokens(
+    db: &dyn Db,
+    file: File,
+    chunk: usize,
+    carriers: &Carriers,
+) -> Vec<SemanticToken> {
     let mut tokens = Vec::new();
     for (item, _) in file.items_of_chunks(db, chunk..chunk + 1) {
         let words = Words::of(db, item);
         let variables = variables(&words);
-        tokens.extend((0..words.list.len()).filter_map(|index| token(&words, index, &variables)));
+        let carriers = carriers.of(db, item);
+        for (index, word) in words.list.iter().enumerate() {
+            let carries_derivative = matches!(word.role, Role::Local(local) if carriers.is_some_and(|names| names.contains(&item.body(db)[local].ident.name)));
+            tokens.extend(token(&words, index, &variables).map(|token| SemanticToken {
+                carries_derivative,
+                ..token
+            }));
+        }
     }
     // A class may have fields below its methods.
     tokens.sort_by_key(|token| token.range.start());
@@ -111,6 +125,7 @@ fn token(words: &Words, index: usize, variables: &[(TokenKind, bool)]) -> Option
         Role::Module(_) => (TokenKind::Module, false),
     };
     Some(SemanticToken {
+        carries_derivative: false,
         range: word.range,
         kind,
         is_declaration: word.is_declaration,
@@ -182,15 +197,17 @@ fn each_name_has_its_kind_even_on_a_broken_line() {
     let f = crate::fixture::Fixture::new(
         "@simd\ndef f(y : Out[P]):\n    f : int\n    while (f < < sin(f(y.x, z)), max_iter := 1):",
     );
-    let lines = semantic_tokens(&f.db, f.file, 0).into_iter().map(|it| {
-        let flags = [
-            (it.is_declaration, " declaration"),
-            (it.is_builtin, " builtin"),
-            (it.is_output, " output"),
-        ];
-        let flags = flags.map(|(is_set, flag)| if is_set { flag } else { "" });
-        format!("{} {:?}{}\n", &f.text[it.range], it.kind, flags.concat())
-    });
+    let lines = semantic_tokens(&f.db, f.file, 0, &Default::default())
+        .into_iter()
+        .map(|it| {
+            let flags = [
+                (it.is_declaration, " declaration"),
+                (it.is_builtin, " builtin"),
+                (it.is_output, " output"),
+            ];
+            let flags = flags.map(|(is_set, flag)| if is_set { flag } else { "" });
+            format!("{} {:?}{}\n", &f.text[it.range], it.kind, flags.concat())
+        });
     expect_test::expect![[r#"
         simd Decorator builtin
         f Function declaration

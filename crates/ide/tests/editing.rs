@@ -29,7 +29,7 @@ fn answers_at(db: &Database, file: File, cursor: TextSize) -> String {
         &selection_ranges(db, file, cursor),
         &code_actions(db, file, here, &diagnostics, &()),
         &inlay_hints(db, file, here),
-        &chunk.map(|chunk| semantic_tokens(db, file, chunk)),
+        &chunk.map(|chunk| semantic_tokens(db, file, chunk, &Default::default())),
     ];
     answers.map(|answer| format!("{answer:?}\n")).concat()
 }
@@ -37,7 +37,8 @@ fn answers_at(db: &Database, file: File, cursor: TextSize) -> String {
 fn all_answers(db: &Database, file: File, cursors: &[TextSize]) -> String {
     let (document, mut all) = (file.document(db), String::new());
     all.extend(cursors.iter().map(|&cursor| answers_at(db, file, cursor)));
-    let tokens = (0..document.chunks().len()).map(|chunk| semantic_tokens(db, file, chunk));
+    let tokens = (0..document.chunks().len())
+        .map(|chunk| semantic_tokens(db, file, chunk, &Default::default()));
     let (tokens, hints) = (
         Vec::from_iter(tokens),
         inlay_hints(db, file, document.range()),

@@ -59,7 +59,7 @@ fn faults(db: &mut Database, file: File, range: TextRange, name: &str) -> Vec<&'
         ("no hover", hover(db, file, at).is_some()),
         (
             "no token",
-            semantic_tokens(db, file, chunk)
+            semantic_tokens(db, file, chunk, &Default::default())
                 .iter()
                 .any(|it| it.range == range),
         ),

@@ -10,7 +10,7 @@ use crate::client::{Client, request};
 use crate::owner::{Owner, apart};
 use crate::view::{View, path_of};
 use crate::workspace::report;
-use crate::{capabilities, commands, tokens};
+use crate::{capabilities, commands, marking, tokens};
 
 pub(crate) struct Handlers(pub(crate) Owner);
 
@@ -30,6 +30,23 @@ impl Handlers {
         answer: impl Fn(&View) -> T + Clone + Send + 'static,
     ) -> Result<Option<T>> {
         self.0.ask(uri, move |view| Some(answer(view))).await
+    }
+
+    /// Answers at once. What only the compiler can tell comes with a later answer.
+    async fn tokens<T: Send + 'static>(
+        &self,
+        uri: Url,
+        answer: impl Fn(&View) -> T + Clone + Send + 'static,
+    ) -> Result<Option<T>> {
+        let found = self
+            .about(uri.clone(), move |view| {
+                (answer(view), view.sent_tokens.clone())
+            })
+            .await?;
+        Ok(found.map(|(answer, sent)| {
+            marking::schedule(&self.0, uri, sent);
+            answer
+        }))
     }
 }
 
@@ -334,7 +351,7 @@ impl LanguageServer for Handlers {
         &self,
         params: SemanticTokensParams,
     ) -> Result<Option<SemanticTokensResult>> {
-        self.about(params.text_document.uri, |view| tokens::full(view).into())
+        self.tokens(params.text_document.uri, |view| tokens::full(view).into())
             .await
     }
 
@@ -343,7 +360,7 @@ impl LanguageServer for Handlers {
         params: SemanticTokensDeltaParams,
     ) -> Result<Option<SemanticTokensFullDeltaResult>> {
         let answer = move |view: &View| tokens::delta(view, &params.previous_result_id);
-        self.about(params.text_document.uri, answer).await
+        self.tokens(params.text_document.uri, answer).await
     }
 
     async fn semantic_tokens_range(
@@ -352,6 +369,6 @@ impl LanguageServer for Handlers {
     ) -> Result<Option<SemanticTokensRangeResult>> {
         let answer =
             move |view: &View| tokens::in_range(view, view.text_range(params.range)).into();
-        self.about(params.text_document.uri, answer).await
+        self.tokens(params.text_document.uri, answer).await
     }
 }

@@ -16,6 +16,7 @@ mod framing;
 mod handlers;
 mod index;
 mod library;
+mod marking;
 mod owner;
 mod session;
 mod settings;

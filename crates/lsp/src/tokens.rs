@@ -5,12 +5,13 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, PoisonError};
 
-use ladera_ide::{Chunk, Name, NameKinds, TextRange};
+use ladera_ide::{Carriers, Chunk, Name, NameKinds, TextRange};
 use tower_lsp::lsp_types::{
     Position, SemanticToken, SemanticTokens, SemanticTokensDelta, SemanticTokensEdit,
     SemanticTokensFullDeltaResult,
 };
 
+use crate::files::lock;
 use crate::view::View;
 
 /// By `ladera_ide::TokenKind`.
@@ -27,8 +28,13 @@ pub(crate) const TYPES: [&str; 11] = [
     "method",
     "namespace",
 ];
-pub(crate) const MODIFIERS: [&str; 4] =
-    ["declaration", "defaultLibrary", "modification", "readonly"];
+pub(crate) const MODIFIERS: [&str; 5] = [
+    "declaration",
+    "defaultLibrary",
+    "modification",
+    "readonly",
+    "differentiable",
+];
 
 /// Enough about the last full answer to say how the next one differs.
 #[derive(Default)]
@@ -40,10 +46,23 @@ pub(crate) struct SentTokens {
     /// What each chunk defines, and what the file imports.
     defined: Vec<NameKinds>,
     imported: NameKinds,
+    pub(crate) carriers: Carriers,
+    pub(crate) is_search_due: bool,
 }
 
-fn of_chunk(view: &View, chunk: usize) -> Vec<ladera_ide::SemanticToken> {
-    ladera_ide::semantic_tokens(&view.db, view.file, chunk)
+impl SentTokens {
+    /// Makes the next answer a full one.
+    pub(crate) fn forget(&mut self) {
+        *self = SentTokens {
+            carriers: std::mem::take(&mut self.carriers),
+            is_search_due: self.is_search_due,
+            ..SentTokens::default()
+        };
+    }
+}
+
+fn of_chunk(view: &View, chunk: usize, carriers: &Carriers) -> Vec<ladera_ide::SemanticToken> {
+    ladera_ide::semantic_tokens(&view.db, view.file, chunk, carriers)
 }
 
 /// The tokens of `chunks` that touch `range`, and how many each chunk gave.
@@ -52,6 +71,7 @@ fn encode(
     chunks: Range<usize>,
     range: TextRange,
     mut last: Position,
+    carriers: &Carriers,
 ) -> (Vec<SemanticToken>, Vec<u32>) {
     let (mut data, mut counts) = (Vec::new(), Vec::with_capacity(chunks.len()));
     let document = view.file.document(&view.db);
@@ -59,7 +79,7 @@ fn encode(
         let (chunk, before) = (&document.chunks()[index], data.len());
         let (start, line) = (document.chunk_start(index), document.chunk_line(index));
         let position = |offset| chunk.position(offset - start, view.client.encoding);
-        for token in of_chunk(view, index) {
+        for token in of_chunk(view, index, carriers) {
             if token.range.intersect(range).is_none_or(TextRange::is_empty) {
                 continue;
             }
@@ -78,7 +98,8 @@ fn encode(
                 token_modifiers_bitset: u32::from(token.is_declaration)
                     | u32::from(token.is_builtin) << 1
                     | u32::from(token.is_output) << 2
-                    | u32::from(token.is_constant) << 3,
+                    | u32::from(token.is_constant) << 3
+                    | u32::from(token.carries_derivative) << 4,
             });
             last = at;
         }
@@ -89,7 +110,13 @@ fn encode(
 
 pub(crate) fn in_range(view: &View, range: TextRange) -> SemanticTokens {
     let chunks = view.file.document(&view.db).chunks_in(range);
-    let (data, _) = encode(view, chunks, range, Position::default());
+    let (data, _) = encode(
+        view,
+        chunks,
+        range,
+        Position::default(),
+        &lock(&view.sent_tokens).carriers,
+    );
     SemanticTokens {
         result_id: None,
         data,
@@ -101,7 +128,7 @@ pub(crate) fn full(view: &View) -> SemanticTokens {
         .sent_tokens
         .lock()
         .unwrap_or_else(PoisonError::into_inner);
-    *sent = SentTokens::default();
+    sent.forget();
     let data = update(view, &mut sent)
         .pop()
         .and_then(|edit| edit.data)
@@ -176,13 +203,14 @@ fn update(view: &View, sent: &mut SentTokens) -> Vec<SemanticTokensEdit> {
             deleted += std::mem::take(&mut lost);
         }
         let previous = counts[..span.start].iter().rposition(|&count| count > 0);
-        let last = previous.and_then(|chunk| of_chunk(view, chunk).pop());
+        let last = previous.and_then(|chunk| of_chunk(view, chunk, &sent.carriers).pop());
         let last = last.map(|token| view.position(token.range.start()));
         let (data, new_counts) = encode(
             view,
             span.clone(),
             document.range(),
             last.unwrap_or_default(),
+            &sent.carriers,
         );
         counts[span.clone()].copy_from_slice(&new_counts);
         (done, passed) = (span.end, start + deleted);

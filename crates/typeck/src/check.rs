@@ -30,12 +30,24 @@ pub fn diagnostics(db: &dyn Db, file: File) -> Vec<Diagnostic> {
                 all.push(reader.locate(db, read));
             }
         }
+        let is_sound = matches!(item.decl(db), Decl::Function(_) | Decl::Constant(_))
+            && !found.iter().any(Diagnostic::is_error);
+        let singular = if is_sound {
+            lints::singularities(db, item)
+        } else {
+            Vec::new()
+        };
+        let hints = singular
+            .iter()
+            .flatten()
+            .filter(|hint| !is_ignored(db, item, hint));
+        all.extend(hints.map(|hint| item.locate(db, hint)));
         // What these depend on lies deeper than an edit's effects are followed.
         let is_rule = item.decl(db).rule().is_some();
         // The edit that closes a cycle reaches one of its members, which then stays a suspect.
         let is_in_cycle = is_recursive(db, item);
         has_cycle |= is_in_cycle;
-        let stays = reads.is_some() || is_rule || is_in_cycle;
+        let stays = reads.is_some() || !singular.is_empty() || is_rule || is_in_cycle;
         clean.extend((found.is_empty() && !stays).then_some(item));
     }
     file.acquit(db, &clean);

@@ -2,6 +2,7 @@
 
 mod influence;
 mod outputs;
+mod singular;
 mod trace;
 mod trip_count;
 
@@ -12,6 +13,7 @@ use ladera_hir::{
 
 pub(crate) use influence::{weak_params, zero_gradients};
 pub(crate) use outputs::{data_races, output_reads};
+pub(crate) use singular::singularities;
 
 pub(crate) use self::trip_count::trip_counts;
 use crate::{Conversion, Inference, Signature, Ty, infer, signature};

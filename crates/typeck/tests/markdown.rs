@@ -70,7 +70,8 @@ fn check_file(db: &Database, file: File, source: &str, failures: &mut Vec<String
                 failures.extend(
                     (ty.as_deref() != Some(wanted)).then(|| format!("{text}\n  revealed {ty:?}")),
                 );
-            } else if let Some((severity @ ("error" | "warning"), rest)) = comment.split_once(": [")
+            } else if let Some((severity @ ("error" | "warning" | "hint"), rest)) =
+                comment.split_once(": [")
             {
                 let (code, quoted) = rest.split_once(']').expect("a closing bracket");
                 let position = found.iter().position(|diagnostic| {

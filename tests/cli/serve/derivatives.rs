@@ -52,7 +52,7 @@ impl Session {
         let project = Project::new(&[("main.loma", "")]);
         let mut editor = start(
             &project,
-            json!({"window": {"showDocument": {"support": true}}}),
+            json!({"window": {"showDocument": {"support": true}}, "workspace": {"semanticTokens": {"refreshSupport": true}}}),
         );
         let uri = uri(&project, "main.loma");
         editor.open(&uri, "loma", PROGRAM);
@@ -121,6 +121,50 @@ fn hover_tells_a_variables_part_in_the_derivative() {
         assert!(shown.ends_with(&format!("In `d_swing`: {note}")), "{shown}");
     }
     assert_eq!(session.hover("steps: int"), "steps: int");
+}
+
+#[test]
+fn tokens_come_to_mark_what_carries_a_derivative() {
+    let mut session = Session::start();
+    let marked = |session: &mut Session, text: &str| {
+        let params = json!({"textDocument": {"uri": session.uri}});
+        session
+            .editor
+            .request("textDocument/semanticTokens/full", params.clone());
+        session
+            .editor
+            .wait_for("workspace/semanticTokens/refresh", |_| true);
+        let tokens = session
+            .editor
+            .request("textDocument/semanticTokens/full", params);
+        let numbers: Vec<usize> = serde_json::from_value(tokens["result"]["data"].clone()).unwrap();
+        let (mut line, mut column, mut names) = (0, 0, std::collections::BTreeSet::new());
+        for &[lines, columns, length, _, modifiers] in numbers.as_chunks().0 {
+            (line, column) = (
+                line + lines,
+                if lines == 0 {
+                    column + columns
+                } else {
+                    columns
+                },
+            );
+            names.extend(
+                (modifiers & 16 != 0)
+                    .then(|| text.lines().nth(line).unwrap()[column..][..length].to_owned()),
+            );
+        }
+        Vec::from_iter(names).join(" ")
+    };
+    assert_eq!(
+        marked(&mut session, PROGRAM),
+        "angle drag push speed start total x"
+    );
+    let edited = PROGRAM.replace("0.5 * speed", "level * speed");
+    session.replace_text(&edited);
+    assert_eq!(
+        marked(&mut session, &edited),
+        "angle drag gain level push speed start total x"
+    );
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use ladera_hir::Severity;
 use ladera_ide::{Diagnostic, LineColumn};
 use ladera_project::CONFIG_NAME;
 
@@ -55,7 +56,11 @@ pub(super) fn annotations(source: &Source, diagnostics: &[Diagnostic]) -> Vec<St
     let annotate = |found: &Diagnostic| {
         let ends = [found.range.start(), found.range.end()];
         let place = ends.map(|offset| source.file.line_column(&source.db, offset));
-        let (level, title) = (found.severity.as_str(), found.code.as_str());
+        let level = match found.severity {
+            Severity::Hint => "notice",
+            other => other.as_str(),
+        };
+        let title = found.code.as_str();
         let mut text = found.message_with_help();
         for related in &found.related {
             if let Some(file) = related.file {

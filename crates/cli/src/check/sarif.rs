@@ -32,10 +32,9 @@ fn message(text: &str) -> Value {
 }
 
 fn level(diagnostic: &Diagnostic) -> &'static str {
-    if diagnostic.is_error() {
-        "error"
-    } else {
-        "warning"
+    match diagnostic.severity {
+        ladera_hir::Severity::Hint => "note",
+        other => other.as_str(),
     }
 }
 

@@ -29,6 +29,21 @@ pub struct VariableReport {
 }
 
 impl Study {
+    /// The variables of the studied file that vary with an input and affect an output, each with the line that first names it.
+    pub fn into_carriers(self) -> BTreeSet<(u32, Arc<str>)> {
+        let found =
+            ladera_ad::resolve_with_dependences(&self.program.module, &self.program.functions)
+                .dependences;
+        let carriers = found
+            .iter()
+            .filter(|it| !it.inputs.is_empty() && it.reaches_output == Some(true));
+        let own = carriers
+            .map(|it| &it.label)
+            .filter(|label| label.declared.file == 0 && label.declared.line > 0);
+        own.map(|label| (label.declared.line, label.variable().into()))
+            .collect()
+    }
+
     /// About the variable that is first named there, in the studied file. `None` if no derivative is
     /// taken of its function, whose other variables start on the lines `function`.
     pub fn into_variable(

@@ -274,7 +274,8 @@ fn every_name_has_a_token_of_its_kind() {
         std::collections::BTreeMap::<_, Vec<_>>::new(),
     );
     let chunks = 0..f.file.document(&f.db).chunks().len();
-    for token in chunks.flat_map(|chunk| semantic_tokens(&f.db, f.file, chunk)) {
+    for token in chunks.flat_map(|chunk| semantic_tokens(&f.db, f.file, chunk, &Default::default()))
+    {
         let flags = [
             (token.is_builtin, " builtin"),
             (token.is_constant, " constant"),

@@ -1,6 +1,6 @@
 //! What the editor shows in and around the text.
 
-use ladera_ide::{Code, CompletionKind, Docs, Encoding, InlayKind};
+use ladera_ide::{Code, CompletionKind, Docs, Encoding, InlayKind, Severity};
 use tower_lsp::lsp_types::*;
 
 use crate::view::View;
@@ -23,9 +23,10 @@ pub(crate) fn diagnostic(view: &View, diagnostic: &ladera_ide::Diagnostic) -> Di
     });
     Diagnostic {
         range: view.range(diagnostic.range),
-        severity: Some(match diagnostic.is_error() {
-            true => DiagnosticSeverity::ERROR,
-            false => DiagnosticSeverity::WARNING,
+        severity: Some(match diagnostic.severity {
+            Severity::Error => DiagnosticSeverity::ERROR,
+            Severity::Warning => DiagnosticSeverity::WARNING,
+            Severity::Hint => DiagnosticSeverity::HINT,
         }),
         code: Some(NumberOrString::String(diagnostic.code.as_str().into())),
         source: Some(SOURCE.into()),
