@@ -143,7 +143,18 @@ impl<'a> Ladder<'a> {
                 return Finding::Differs(narrow.slope);
             }
         }
-        self.roughness()
+        // Where every step crosses some of very many kinks, only the central slopes settle.
+        let settled = |ladder: &mut Self, rung: usize| {
+            let slopes = [rung, rung + 1].map(|rung| ladder.estimate(rung).slope);
+            let is_close = |slope: &f64| (slope - derivative).abs() < 1e-3 * slope.abs();
+            slopes.iter().all(is_close).then_some(slopes[0])
+        };
+        match self.roughness() {
+            Finding::Unsettled => (1..RUNGS - 1)
+                .find_map(|rung| settled(self, rung))
+                .map_or(Finding::Unsettled, Finding::Agrees),
+            rough => rough,
+        }
     }
 
     /// Why no rung is sharp.
