@@ -32,6 +32,7 @@ Work = Callable[[Typist], None]
 REQUESTS: dict[str, Work] = {
     "diagnostics": Typist.diagnostics,
     "hover": Typist.hover,
+    "hover on a differentiated variable": Typist.variable_hover,
     "completion": Typist.completion,
     "references": Typist.references,
     "full tokens": Typist.full_tokens,

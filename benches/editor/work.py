@@ -73,6 +73,12 @@ class Typist:
         self.edit_body()
         self.session.ask("hover", at, lambda hover: "cutoff" in json.dumps(hover["contents"]))
 
+    def variable_hover(self) -> None:
+        """Ladera differentiates the function to answer this."""
+        at = self.session.position(self.session.find("return total", self.energy), "return tot")
+        self.edit_body()
+        self.session.ask("hover", at, lambda hover: "float" in json.dumps(hover["contents"]))
+
     def completion(self) -> None:
         at = self.session.position(self.line("0.5 * bodies"), "bodies[i].")
         self.edit_body()

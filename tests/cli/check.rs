@@ -194,3 +194,31 @@ fn a_closed_pipe_is_no_crash() {
     let outcome = finish(cli().args(["check", "-"]).stdout(writer), BROKEN);
     assert_eq!((outcome.status, outcome.stderr.as_str()), (1, ""));
 }
+
+#[test]
+fn a_zero_gradient_shows_where_the_slope_is_lost() {
+    let program = "\
+def cell(t : In[float]) -> int:
+    return float2int(t * 4.0)
+def f(x : In[float], y : In[float], a : In[Array[float]]) -> float:
+    wide : float = 2.0 * x
+    return a[cell(wide)] * (y > 0.0)
+d_f = rev_diff(f)
+";
+    let found = Project::new(&[("a.py", program)])
+        .run(&["check", "a.py", "--format", "json"])
+        .json();
+    let note = |note: &serde_json::Value| {
+        format!("{}: {}", note["line"], note["message"].as_str().unwrap())
+    };
+    assert_eq!(
+        Vec::from_iter(found[0]["related"].as_array().unwrap().iter().map(note)),
+        [
+            "3: the parameter is declared here",
+            "4: `x` flows into `wide` here",
+            "5: `x` is passed to `cell` here",
+            "2: `x` reaches the result only through `float2int` here",
+            "5: `y` reaches the result only through a comparison here",
+        ]
+    );
+}

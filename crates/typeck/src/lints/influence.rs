@@ -2,6 +2,8 @@
 //!
 //! The order of statements is ignored, which can only make a parameter seem to reach further.
 
+mod path;
+
 use ladera_hir::{
     Body, Clause, Code, Db, Decl, Diagnostic, Dialect, Direction, Expr, ExprId, Item, LocalId,
     LocalKind, Stmt,
@@ -17,6 +19,9 @@ use crate::{
     infer, signature,
 };
 
+/// How many parameters of one derivative get their path shown.
+const MOST_PATHS: usize = 4;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Reach {
     Nothing,
@@ -31,8 +36,8 @@ pub(crate) fn zero_gradients(db: &dyn Db, item: Item) -> impl Iterator<Item = Di
         let is_flat = |&&local: &&LocalId| {
             reach(db, request.item, local) == Reach::Flat && Footprint::of(db, types.local_ty(local)).holds_floats()
         };
-        let flat: Vec<_> = request.wrt.iter().filter(is_flat).map(|&local| &body[local].ident).collect();
-        let names: Vec<&str> = flat.iter().map(|ident| ident.name.as_str()).collect();
+        let flat: Vec<LocalId> = request.wrt.iter().filter(is_flat).copied().collect();
+        let names: Vec<&str> = flat.iter().map(|&local| body[local].ident.name.as_str()).collect();
         let message = format!(
             "the derivative by `{}` is always zero: it reaches the outputs only through an int or a comparison",
             names.join("` and by `")
@@ -42,7 +47,8 @@ pub(crate) fn zero_gradients(db: &dyn Db, item: Item) -> impl Iterator<Item = Di
             Dialect::Full => "for a slope, blend smoothly, as with `sigmoid`; or leave it out with `wrt`",
         };
         let warning = Diagnostic::new(Code::ZeroGradient, request.range, message).help(help);
-        Some(warning.note_in(request.item, flat.first()?.range, "the parameter is declared here"))
+        let warning = warning.note_in(request.item, body[*flat.first()?].ident.range, "the parameter is declared here");
+        Some(flat.iter().take(MOST_PATHS).fold(warning, |warning, &local| path::with_path(db, warning, request.item, local)))
     })
 }
 
@@ -72,18 +78,7 @@ pub(crate) fn weak_params(db: &dyn Db, item: Item) -> Vec<(LocalId, Reach)> {
     {
         return Vec::new();
     }
-    let mut walk = Walk {
-        db,
-        body,
-        types,
-        is_classic: item.file(db).dialect(db) == Dialect::Classic,
-        sources: vec![Vec::new(); body.locals().len()],
-        reaches: vec![Reach::Nothing; body.locals().len()],
-        seen: vec![Reach::Nothing; body.exprs().len()],
-        writers: FxHashSet::default(),
-        pending: Vec::new(),
-    };
-    deeper(|| walk.run(item));
+    let walk = Walk::of(db, item);
     params.sort_unstable();
     let reaches = params
         .into_iter()
@@ -111,7 +106,35 @@ struct Walk<'a> {
     pending: Vec<(ExprId, Reach)>,
 }
 
-impl Walk<'_> {
+impl<'a> Walk<'a> {
+    fn of(db: &'a dyn Db, item: Item) -> Self {
+        let body = item.body(db);
+        let mut walk = Walk {
+            db,
+            body,
+            types: infer(db, item),
+            is_classic: item.file(db).dialect(db) == Dialect::Classic,
+            sources: vec![Vec::new(); body.locals().len()],
+            reaches: vec![Reach::Nothing; body.locals().len()],
+            seen: vec![Reach::Nothing; body.exprs().len()],
+            writers: FxHashSet::default(),
+            pending: Vec::new(),
+        };
+        deeper(|| walk.run(item));
+        walk
+    }
+
+    fn is_whole(&self, expr: ExprId) -> bool {
+        self.types.ty(expr).core().is_whole() && !self.writers.contains(&expr)
+    }
+
+    /// Whether no derivative passes through an expression.
+    fn is_cut(&self, expr: ExprId) -> bool {
+        self.is_whole(expr)
+            || self.types.meaning(expr) == Meaning::Truth
+            || self.types.conversion(expr) == Some(Conversion::FloatToInt)
+    }
+
     fn run(&mut self, item: Item) {
         let (db, body) = (self.db, self.body);
         body.stmts().for_each(|(_, stmt)| self.stmt(stmt));
@@ -231,17 +254,13 @@ impl Walk<'_> {
 
     fn expr(&mut self, id: ExprId, mut reach: Reach) {
         let (types, expr) = (self.types, &self.body[id]);
-        let is_whole = types.ty(id).core().is_whole() && !self.writers.contains(&id);
-        if is_whole
-            || types.meaning(id) == Meaning::Truth
-            || types.conversion(id) == Some(Conversion::FloatToInt)
-        {
+        if self.is_cut(id) {
             reach = Reach::Flat;
         }
         match *expr {
             Expr::Local(local) => self.raise(local, reach),
             // An int field and a length are no use of the floats beside them.
-            Expr::Field { .. } if is_whole => {}
+            Expr::Field { .. } if self.is_whole(id) => {}
             Expr::Call { .. } if types.callee(id) == Some(Callee::Intrinsic(Intrinsic::Len)) => {}
             Expr::Call { ref args, .. }
                 if let Some(Callee::Function(callee)) = types.callee(id)
