@@ -68,7 +68,7 @@ class Project:
     @staticmethod
     def write(root: Path, files: int, lines: int) -> "Project":
         document = programs.write_project(root, files, lines)
-        document.write_text(document.read_text().replace("a.z * b.z", f"a.z * {TYPO}", 1))
+        document.write_text(document.read_text().replace("p.mass * q.mass", f"p.mass * {TYPO}", 1))
         return Project(root, document, programs.sections(lines) // 2)
 
     @staticmethod
@@ -123,7 +123,7 @@ def measure_server(tool: Tool, project: Project) -> dict[str, float]:
     with project.open(tool) as session:
         # This makes a server read the whole project, so that its memory counts.
         session.request("workspace/symbol", {"query": "potential_1"})
-        typist = Typist(session, project.middle)
+        typist = Typist(session, project.middle, knows_derivatives=not tool.is_peer)
         times = {name: typist.time(work, REPEATS) for name, work in REQUESTS.items()}
         return {**times, START: statistics.median(starts), "memory": session.megabytes()}
 

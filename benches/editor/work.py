@@ -26,8 +26,9 @@ def offers(name: str) -> Callable[[Any], bool]:
 class Typist:
     """Edits one section of a program, never to a text that the server has seen before."""
 
-    def __init__(self, session: Session, section: int) -> None:
+    def __init__(self, session: Session, section: int, knows_derivatives: bool = True) -> None:
         self.session = session
+        self.variable_fact = "varies with" if knows_derivatives else "float"
         self.section = section
         self.count = 0
         self.texts: dict[tuple[int, str], str] = {}
@@ -77,7 +78,7 @@ class Typist:
         """Ladera differentiates the function to answer this."""
         at = self.session.position(self.session.find("return total", self.energy), "return tot")
         self.edit_body()
-        self.session.ask("hover", at, lambda hover: "float" in json.dumps(hover["contents"]))
+        self.session.ask("hover", at, lambda hover: self.variable_fact in json.dumps(hover["contents"]))
 
     def completion(self) -> None:
         at = self.session.position(self.line("0.5 * bodies"), "bodies[i].")

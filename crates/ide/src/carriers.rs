@@ -68,7 +68,7 @@ fn hash_of(db: &dyn Db, item: Item, known: &mut FxHashMap<Item, u64>) -> u64 {
 }
 
 impl CarrierSearch {
-    /// The file and its imports must have no errors.
+    /// The derivative must use nothing that has errors.
     pub fn of(db: &dyn Db, (root, key): (Item, u64)) -> CarrierSearch {
         let (file, mut pending, mut seen) =
             (root.file(db), vec![root], FxHashSet::from_iter([root]));
@@ -85,7 +85,7 @@ impl CarrierSearch {
         };
         let mut functions = Vec::from_iter(
             seen.into_iter()
-                .map(|item| (start(item), qualified_name(db, item).into())),
+                .map(|item| (start(item), qualified_name(db, item))),
         );
         functions.sort_unstable();
         CarrierSearch {
@@ -122,7 +122,10 @@ impl Carriers {
     /// Keeps only these derivatives, and puts them into effect. Gives whether that changes anything.
     pub fn settle(&mut self, keys: impl IntoIterator<Item = u64>) -> bool {
         let keys = FxHashSet::from_iter(keys);
-        self.by_derivative.retain(|key, _| keys.contains(key));
+        // One that is not known has errors, so its earlier marks stay for now.
+        if keys.iter().all(|&key| self.knows(key)) || self.by_derivative.len() > 2 * keys.len() {
+            self.by_derivative.retain(|key, _| keys.contains(key));
+        }
         let mut all = FxHashMap::<_, FxHashSet<_>>::default();
         for (function, variable) in self.by_derivative.values().flatten().cloned() {
             all.entry(function).or_default().insert(variable);

@@ -5,9 +5,10 @@ use std::ops::RangeInclusive;
 use ladera_compile::{
     Choice, Keeping, LoopReport, Storage, Study, VariableReport, derivatives_of, takes_data,
 };
-use ladera_hir::{Db, Decl, Diagnostic, File, Item, LineColumn, Stmt, TextRange, TextSize};
+use ladera_hir::{Db, Decl, File, Item, LineColumn, Stmt, TextRange, TextSize};
 use ladera_typeck::{Callee, Intrinsic, holds_function, infer, signature};
 
+use crate::soundness::Soundness;
 use crate::symbol::Symbol;
 use crate::words::Words;
 
@@ -28,25 +29,6 @@ enum Subject {
     /// The lines of its header.
     Loop(RangeInclusive<u32>),
     Kernel,
-}
-
-/// Whether a file can be lowered: neither it nor an import has an error.
-pub fn is_sound(db: &dyn Db, file: File) -> bool {
-    let (mut pending, mut seen) = (vec![file], rustc_hash::FxHashSet::default());
-    while let Some(file) = pending.pop() {
-        if crate::diagnostics(db, file)
-            .iter()
-            .any(Diagnostic::is_error)
-        {
-            return false;
-        }
-        pending.extend(
-            file.imported_files(db)
-                .map(|(_, import)| import)
-                .filter(|&import| seen.insert(import)),
-        );
-    }
-    true
 }
 
 /// About the variable, the loop's keyword or the `@simd` at `offset`.
@@ -79,7 +61,7 @@ pub fn insight(db: &dyn Db, file: File, offset: TextSize) -> Option<Insight> {
                 Stmt::For { iterable: last, .. }
                 | Stmt::While {
                     condition: last, ..
-                } => Some(last).filter(|_| body.stmt_range(id).start() == word.start()),
+                } => (body.stmt_range(id).start() == word.start()).then_some(last),
                 _ => None,
             };
             let last = body.stmts().find_map(header)?;
@@ -120,7 +102,9 @@ pub fn insight(db: &dyn Db, file: File, offset: TextSize) -> Option<Insight> {
             .take(MOST_DERIVATIVES),
     );
     roots.dedup();
-    if roots.is_empty() || !is_sound(db, file) {
+    let mut soundness = Soundness::default();
+    roots.retain(|&root| soundness.holds(db, root));
+    if roots.is_empty() {
         return None;
     }
     let study = |root: Item| Some((root.name(db).to_owned(), Study::of(db, file, &[root]).ok()?));

@@ -57,11 +57,11 @@ pub fn lenses(db: &dyn Db, file: File) -> Vec<Lens> {
 
 /// The function of that name, lowered so that it can be shown; or why it cannot be.
 pub fn study_function(db: &dyn Db, file: File, name: &str) -> Result<Study, String> {
-    if !crate::is_sound(db, file) {
-        return Err("the file or one of its imports has errors".into());
-    }
     let function = find_function(db, file, name).filter(|&it| is_function(db, it));
     let function = function.ok_or_else(|| format!("the file has no function `{name}`"))?;
+    if !crate::Soundness::default().holds(db, function) {
+        return Err(format!("`{name}`, or something that it uses, has errors"));
+    }
     match why_not_exported(db, function) {
         Some(reason) => Err(format!("`{name}` {reason}")),
         None => Ok(Study::of(db, file, &[function])

@@ -31,6 +31,7 @@ mod safe_fixes;
 mod selection;
 mod semantic_tokens;
 mod signature_help;
+mod soundness;
 mod symbol;
 mod words;
 
@@ -47,7 +48,7 @@ pub use format::{apply_edits, format};
 pub use hover::{Hover, hover};
 pub use imports::{Catalog, Export};
 pub use inlay_hints::{InlayHint, InlayKind, inlay_hints};
-pub use insight::{Insight, insight, is_sound};
+pub use insight::{Insight, insight};
 pub use ladera_compile::{Study, diagnostics};
 pub use ladera_hir::{
     Code, Database, Db, Diagnostic, Dialect, Edit, File, Help, LIBRARY, LineColumn, Name,
@@ -66,3 +67,4 @@ pub use semantic_tokens::{
     semantic_tokens,
 };
 pub use signature_help::{SignatureHelp, signature_help};
+pub use soundness::Soundness;

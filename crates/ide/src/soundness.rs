@@ -1,47 +1,78 @@
 //! Whether a function can be lowered although its file, or an import, has errors elsewhere.
 
-use ladera_hir::{Code, Db, Decl, Diagnostic, File, Item, TextRange};
-use ladera_typeck::callees;
-use rustc_hash::FxHashSet;
+use ladera_hir::{Code, Db, Decl, Diagnostic, File, Item, TextRange, TextSize};
+use ladera_typeck::{Ty, callees, constructor, infer, signature};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-/// The functions that have errors, in a file and all that it imports.
-pub struct Faulty {
-    functions: FxHashSet<Item>,
-    /// Whether an error may reach code that does not call it: one in a class, a constant or a name.
-    is_general: bool,
-    /// Lowering finds them without a call.
-    rules: Vec<Item>,
+/// Checks only the files that it is led to, each once.
+#[derive(Default)]
+pub struct Soundness {
+    /// The functions that have errors. `None` if an error may reach code that calls none of them: one
+    /// in a class, a constant or a name.
+    files: FxHashMap<File, Option<FxHashSet<Item>>>,
 }
 
-impl Faulty {
-    pub fn of(db: &dyn Db, file: File) -> Faulty {
-        let mut faulty = Faulty { functions: FxHashSet::default(), is_general: false, rules: Vec::new() };
-        let (mut pending, mut seen) = (vec![file], FxHashSet::default());
-        while let Some(file) = pending.pop() {
-            for error in crate::diagnostics(db, file).into_iter().filter(Diagnostic::is_error) {
-                let is_around = |&(item, start): &(Item, _)| (item.syntax(db).range() + start).contains_range(error.range);
-                // A method comes after its class.
-                let holder = file.items_in(db, TextRange::empty(error.range.start())).filter(is_around).last();
-                match holder.map(|(item, _)| (item, item.decl(db))) {
-                    Some((item, Decl::Function(_) | Decl::Derivative(_))) if error.code != Code::DuplicateDefinition => _ = faulty.functions.insert(item),
-                    _ => faulty.is_general = true,
-                }
-            }
-            faulty.rules.extend(file.rules(db));
-            pending.extend(file.imported_files(db).map(|(_, import)| import).filter(|&import| seen.insert(import)));
-        }
-        faulty
-    }
+fn faulty_functions(db: &dyn Db, file: File) -> Option<FxHashSet<Item>> {
+    let function = |error: Diagnostic| {
+        let is_around = |&(item, start): &(Item, TextSize)| {
+            (item.syntax(db).range() + start).contains_range(error.range)
+        };
+        // A method comes after its class.
+        let (item, _) = file
+            .items_in(db, TextRange::empty(error.range.start()))
+            .filter(is_around)
+            .last()?;
+        let is_function = matches!(item.decl(db), Decl::Function(_) | Decl::Derivative(_));
+        (is_function && error.code != Code::DuplicateDefinition).then_some(item)
+    };
+    crate::diagnostics(db, file)
+        .into_iter()
+        .filter(Diagnostic::is_error)
+        .map(function)
+        .collect()
+}
 
+impl Soundness {
     /// Whether no error lies in what `function` uses.
-    pub fn spares(&self, db: &dyn Db, function: Item) -> bool {
-        let (mut pending, mut seen) = ([&self.rules[..], &[function]].concat(), FxHashSet::default());
-        while let Some(item) = pending.pop().filter(|_| !self.functions.is_empty()) {
-            if self.functions.contains(&item) {
+    pub fn holds(&mut self, db: &dyn Db, function: Item) -> bool {
+        let (mut pending, mut seen, mut files) =
+            (vec![function], FxHashSet::default(), FxHashSet::default());
+        while let Some(item) = pending.pop() {
+            if !seen.insert(item) {
+                continue;
+            }
+            let file = item.file(db);
+            let faulty = self
+                .files
+                .entry(file)
+                .or_insert_with(|| faulty_functions(db, file));
+            if faulty.as_ref().is_none_or(|faulty| faulty.contains(&item)) {
                 return false;
             }
-            pending.extend(callees(db, item).iter().filter(|&&callee| seen.insert(callee)));
+            // Lowering finds rules without a call.
+            if files.insert(file) {
+                pending.extend(file.rules(db));
+            }
+            pending.extend(callees(db, item));
+            let own = if let Decl::Class(_) = item.decl(db) {
+                constructor(db, item)
+            } else {
+                signature(db, item)
+            };
+            let locals = item
+                .body(db)
+                .locals()
+                .map(|(local, _)| infer(db, item).local_ty(local));
+            let mut is_known = |part: &Ty| {
+                if let Ty::Struct(inner) = part {
+                    pending.extend(inner.class);
+                }
+                *part != Ty::Error
+            };
+            if !own.types().chain(locals).all(|ty| ty.all(&mut is_known)) {
+                return false;
+            }
         }
-        !self.is_general
+        true
     }
 }

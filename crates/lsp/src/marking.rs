@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use ladera_ide::{CarrierSearch, derivative_keys, is_sound};
+use ladera_ide::{CarrierSearch, Soundness, derivative_keys};
 use tower_lsp::lsp_types::Url;
 
 use crate::client::request;
@@ -41,8 +41,7 @@ async fn version(owner: &Owner, uri: &Url) -> Option<i32> {
 }
 
 async fn search(owner: &Owner, uri: Url, version: i32, sent: &Mutex<SentTokens>) -> Option<()> {
-    let is_current =
-        move |view: &View| view.version == Some(version) && is_sound(&view.db, view.file);
+    let is_current = move |view: &View| view.version == Some(version);
     let keys = move |view: &View| {
         is_current(view).then(|| (derivative_keys(&view.db, view.file), view.client))
     };
@@ -54,9 +53,13 @@ async fn search(owner: &Owner, uri: Url, version: i32, sent: &Mutex<SentTokens>)
     );
     for batch in new.chunks(BATCH).map(<[_]>::to_vec) {
         let lower = move |view: &View| {
-            is_current(view).then(|| {
-                Vec::from_iter(batch.iter().map(|&root| CarrierSearch::of(&view.db, root)))
-            })
+            let mut soundness = is_current(view).then(Soundness::default)?;
+            let search = |&root: &(_, u64)| {
+                soundness
+                    .holds(&view.db, root.0)
+                    .then(|| CarrierSearch::of(&view.db, root))
+            };
+            Some(Vec::from_iter(batch.iter().filter_map(search)))
         };
         let searches = owner.ask(uri.clone(), lower).await.ok()??;
         let found = apart(|| Vec::from_iter(searches.into_iter().map(CarrierSearch::finish)))

@@ -33,7 +33,7 @@ def endless():
     n = 0
     while True:
         n += 1
-        assert n != n + 1 + random(n, 0)
+        assert random(n, 0) < 1
 
 def greedy(rows: int = 2000000000) -> float:
     cells: Array[double, rows]
@@ -240,9 +240,10 @@ fn a_shown_derivative_follows_edits_and_outlasts_errors() {
     let refused = session.execute("loma.showDerivative", &["d_swing"]);
     assert_eq!(
         refused["error"]["message"],
-        "Show derivative: the file or one of its imports has errors"
+        "Show derivative: `d_swing`, or something that it uses, has errors"
     );
     assert!(read(&shown).contains("tanh(push"));
+    assert!(session.execute("loma.showDerivative", &["d_spread"])["result"].is_string());
     assert!(session.execute("loma.showDerivative", &["../d_swing"])["error"].is_object());
 }
 

@@ -36,8 +36,11 @@ pub(super) struct Overlay {
     element: ScalarType,
     /// The line of the declarations, and its depth.
     declared: (usize, usize),
-    lists: RefCell<Vec<((String, Vec<usize>), String)>>,
+    lists: RefCell<Vec<(Leaf, String)>>,
 }
+
+/// The text and the fields of a whole buffer.
+type Leaf = (String, Vec<usize>);
 
 impl Place {
     pub(super) fn new(text: String, ty: HostType, fields: &[usize]) -> Place {
