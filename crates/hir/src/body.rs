@@ -66,6 +66,22 @@ pub struct Body {
 }
 
 impl Body {
+    /// Makes room for what a function with this many bytes of text usually holds.
+    pub(crate) fn reserve_for(&mut self, length: TextSize) {
+        let length = usize::from(length).min(4096);
+        self.exprs.reserve(length / 6);
+        self.expr_ranges.reserve(length / 6);
+        self.stmts.reserve(length / 40);
+        self.stmt_ranges.reserve(length / 40);
+        self.locals.reserve(length / 40);
+    }
+
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.exprs.shrink_to_fit();
+        self.stmts.shrink_to_fit();
+        self.locals.shrink_to_fit();
+    }
+
     /// The function's own block.
     pub fn top(&self) -> &[StmtId] {
         &self.top

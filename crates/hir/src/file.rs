@@ -13,7 +13,7 @@ use ladera_syntax::{Chunk, Document, Encoding, Node, Splice, SyntaxKind};
 use salsa::{Durability, Setter};
 
 use self::first_parse::Source;
-use crate::links::{Changes, Links, Mention};
+use crate::links::{Changes, Links};
 use crate::lower::{Lowered, lower_chunk};
 use crate::scope::Scope;
 use crate::{Body, Db, Decl, Diagnostic, Edit, Extension, Link, Name, TextRange, TextSize};
@@ -104,8 +104,6 @@ pub struct Item {
     /// The names that the body calls or takes as values, or a derivative's operand; sorted, without repeats.
     #[returns(deref)]
     pub called_names: Vec<Name>,
-    #[returns(deref)]
-    pub(crate) mentions: Vec<Mention>,
     pub syntax: ItemSyntax,
 }
 
@@ -119,6 +117,8 @@ pub struct ItemSyntax {
     pub(crate) member: Option<usize>,
     pub diagnostics: Vec<Diagnostic>,
     pub extensions: Vec<Extension>,
+    /// If it is not understood, all the names that it spells.
+    pub(crate) spelled: Box<[Name]>,
 }
 
 impl ItemSyntax {
@@ -300,6 +300,16 @@ impl File {
         &self.layout(db).items
     }
 
+    pub(crate) fn in_source_order(
+        self,
+        db: &dyn Db,
+        items: impl IntoIterator<Item = Item>,
+    ) -> Vec<Item> {
+        let (mut items, positions) = (Vec::from_iter(items), &self.layout(db).positions);
+        items.sort_by_cached_key(|item| positions[item.slot(db) as usize]);
+        items
+    }
+
     /// The items of the chunks with these indices, each with the offset that its ranges count from.
     pub fn items_of_chunks(
         self,
@@ -340,10 +350,9 @@ impl Item {
             decl,
             body,
             called_names,
-            mentions,
             syntax,
         } = new;
-        Item::builder(file, slot, decl, body, called_names, mentions, syntax)
+        Item::builder(file, slot, decl, body, called_names, syntax)
             .durability(durability)
             .file_durability(Durability::NEVER_CHANGE)
             .slot_durability(Durability::NEVER_CHANGE)
@@ -353,7 +362,6 @@ impl Item {
     fn create(db: &dyn Db, file: File, slot: u32, new: Lowered, changes: &mut Changes) -> Item {
         let item = Item::of(db, file, slot, new, Durability::LOW);
         changes.old_decls.push((item, Decl::Other(Vec::new())));
-        changes.old_mentions.push((item, Vec::new()));
         changes.new_calls.push(item);
         changes.edited.push(item);
         item
@@ -373,10 +381,6 @@ impl Item {
         }
         if *self.called_names(db) != new.called_names {
             self.set_called_names(db).to(new.called_names);
-        }
-        if *self.mentions(db) != new.mentions {
-            let old = self.set_mentions(db).to(new.mentions);
-            changes.old_mentions.push((self, old));
         }
         self.set_syntax(db).to(new.syntax);
         changes.edited.push(self);

@@ -14,6 +14,7 @@ mod links;
 mod lower;
 mod modules;
 mod scope;
+mod summaries;
 mod threads;
 mod type_ref;
 
@@ -34,7 +35,10 @@ pub use modules::{
     resolve_name, resolve_value,
 };
 pub use salsa::{Database as Db, DatabaseImpl as Database};
-pub use scope::{Definition, Namespace, is_defined_twice, lookup, names_from, names_near};
+pub use scope::{
+    Definition, Namespace, has_repeated_names, is_defined_twice, lookup, names_from, names_near,
+};
+pub use summaries::SummaryKind;
 pub use threads::in_parallel;
 pub use type_ref::{TypeRef, TypeRefKind};
 

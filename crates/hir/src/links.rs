@@ -3,12 +3,14 @@
 //! Salsa alone would have to visit every item to learn that its result still holds. These tables are
 //! updated in place by each edit, and queries read nothing of them but [`File::may_recurse`].
 
-use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, OnceLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use salsa::Setter;
 
 use crate::levels::Levels;
+use crate::lower::mentions;
 use crate::scope::Scope;
 use crate::{Db, Decl, File, Item, Mode, Name};
 
@@ -17,7 +19,7 @@ pub const MAX_TRACED_CALLS: usize = 4;
 
 /// A name in an item that may mean another item.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Mention {
+pub(crate) struct Mention {
     pub(crate) key: Name,
     /// Whether only the item itself is affected by what the name means, and not its users too.
     pub(crate) is_private: bool,
@@ -43,57 +45,71 @@ fn key(name: &str) -> &str {
 
 #[derive(Debug, Default)]
 pub(crate) struct Links {
-    /// For each key, the items that mention it, and whether they do so privately.
-    users: FxHashMap<Name, FxHashMap<Item, bool>>,
+    /// Made when first needed, which a check alone never does.
+    users: OnceLock<Users>,
     levels: Levels,
     /// Any other item is known to have no diagnostics.
     suspects: Mutex<FxHashSet<Item>>,
     /// What [`File::foreign_edits`] was when the suspects were last listed.
     foreign_edits: Mutex<u64>,
-    /// See [`File::record_summary`].
-    summaries: Mutex<FxHashMap<Item, u64>>,
+    is_checked: AtomicBool,
 }
 
 impl Links {
-    pub(crate) fn new(levels: Levels) -> Self {
+    pub(crate) fn new(levels: Levels, items: &[Item]) -> Self {
         Links {
             levels,
+            suspects: Mutex::new(items.iter().copied().collect()),
             ..Links::default()
         }
     }
 
-    pub(crate) fn add(&mut self, item: Item, mentions: Vec<Mention>) {
-        for Mention { key, is_private } in mentions {
-            self.users.entry(key).or_default().insert(item, is_private);
-        }
-        self.suspects.get_mut().expect(NEVER_POISONED).insert(item);
+    fn users(&self, db: &dyn Db, file: File) -> &Users {
+        self.users.get_or_init(|| {
+            let mut users = Users::default();
+            (file.items(db).iter()).for_each(|&item| users.relink(db, item));
+            users
+        })
     }
+}
 
-    fn users(&self, name: &str) -> impl Iterator<Item = (Item, bool)> + use<'_> {
-        let users = self.users.get(key(name)).into_iter().flatten();
+#[derive(Debug, Default)]
+struct Users {
+    /// For each key, the items that mention it, and whether they do so privately.
+    by_key: FxHashMap<Name, FxHashMap<Item, bool>>,
+    /// The same, turned round.
+    mentions: FxHashMap<Item, Vec<Mention>>,
+}
+
+impl Users {
+    fn of(&self, name: &str) -> impl Iterator<Item = (Item, bool)> + use<'_> {
+        let users = self.by_key.get(key(name)).into_iter().flatten();
         users.map(|(&item, &is_private)| (item, is_private))
     }
 
-    fn relink(&mut self, item: Item, old: &[Mention], new: &[Mention]) {
+    fn relink(&mut self, db: &dyn Db, item: Item) {
+        let (old, new) = (self.mentions.entry(item).or_default(), mentions(db, item));
         for gone in old.iter().filter(|old| new.binary_search(old).is_err()) {
-            if let Some(users) = self.users.get_mut(&gone.key) {
+            if let Some(users) = self.by_key.get_mut(&gone.key) {
                 users.remove(&item);
                 if users.is_empty() {
-                    self.users.remove(&gone.key);
+                    self.by_key.remove(&gone.key);
                 }
             }
         }
         for added in new.iter().filter(|new| old.binary_search(new).is_err()) {
-            let users = self.users.entry(added.key.clone()).or_default();
+            let users = self.by_key.entry(added.key.clone()).or_default();
             users.insert(item, added.is_private);
         }
+        *old = new;
+        old.shrink_to_fit();
     }
 
     fn dependents(&self, db: &dyn Db, mut names: Vec<Name>) -> FxHashSet<Item> {
         let (mut found, mut followed) = (FxHashSet::default(), FxHashSet::default());
         while let Some(name) = names.pop() {
             if followed.insert(Name::new(key(&name))) {
-                for (user, is_private) in self.users(&name) {
+                for (user, is_private) in self.of(&name) {
                     found.insert(user);
                     if !is_private {
                         names.extend(user.decl(db).defined_names());
@@ -110,7 +126,7 @@ impl Links {
         let (mut found, mut followed) = (Vec::new(), FxHashSet::default());
         let mut level = Vec::from_iter(changed.iter().copied());
         let mentions = |user: &Item, name| {
-            self.users
+            self.by_key
                 .get(name)
                 .is_some_and(|users| users.contains_key(user))
         };
@@ -127,7 +143,7 @@ impl Links {
                         _ => None,
                     });
             for name in functions.filter(|&name| followed.insert(name)) {
-                level.extend(self.users(name).map(|(user, _)| user));
+                level.extend(self.of(name).map(|(user, _)| user));
             }
             found.extend(level.iter().filter(|user| match user.decl(db) {
                 Decl::Function(function) if function.is_simd => true,
@@ -144,7 +160,6 @@ impl Links {
 pub(crate) struct Changes {
     pub(crate) edited: Vec<Item>,
     pub(crate) old_decls: Vec<(Item, Decl)>,
-    pub(crate) old_mentions: Vec<(Item, Vec<Mention>)>,
     /// The items whose edges in the call graph may differ.
     pub(crate) new_calls: Vec<Item>,
 }
@@ -178,8 +193,8 @@ impl Changes {
         }
 
         let mut links = parsed.set_links(db).to(Links::default());
-        for (item, old) in &self.old_mentions {
-            links.relink(*item, old, item.mentions(db));
+        if let Some(users) = links.users.get_mut() {
+            (self.edited.iter()).for_each(|&item| users.relink(db, item));
         }
         let old_names = renamed.iter().flat_map(|(_, old)| old.defined_names());
         for name in old_names.filter(|name| !file.scope(db).has_function(name)) {
@@ -187,7 +202,11 @@ impl Changes {
         }
         let mut levels = std::mem::take(&mut links.levels);
         levels.update(db, file, self.new_calls, |name| {
-            links.users(name).map(|(user, _)| user).collect()
+            links
+                .users(db, file)
+                .of(name)
+                .map(|(user, _)| user)
+                .collect()
         });
         links.levels = levels;
 
@@ -198,9 +217,10 @@ impl Changes {
             .chain(inferred.filter(|decl| decl.is_inferred()))
             .flat_map(Decl::defined_names)
             .chain(ruled);
-        let mut affected = links.dependents(db, names.collect());
+        let users = links.users(db, file);
+        let mut affected = users.dependents(db, names.collect());
         affected.extend(self.edited);
-        let tracers = links.tracers(db, &affected);
+        let tracers = users.tracers(db, &affected);
         let suspects = links.suspects.get_mut().expect(NEVER_POISONED);
         suspects.extend(affected.into_iter().chain(tracers));
         parsed.set_links(db).to(links);
@@ -209,26 +229,29 @@ impl Changes {
 
 const NEVER_POISONED: &str = "nothing panics while it holds the suspects";
 
-fn in_source_order(db: &dyn Db, items: impl IntoIterator<Item = Item>) -> Vec<Item> {
-    let mut items = Vec::from_iter(items);
-    items.sort_by_cached_key(|item| item.position(db));
-    items
-}
-
 impl File {
+    /// If the file has been checked, indexes its users, so that the first edit or search need not.
+    pub fn index_users(self, db: &dyn Db) {
+        if self.is_parsed(db) && !self.is_unchecked(db) {
+            self.links(db).users(db, self);
+        }
+    }
+
     /// In source order, the items that may mention `name` or a `_d` form of it.
     pub fn users(self, db: &dyn Db, name: &str) -> Vec<Item> {
-        in_source_order(db, self.links(db).users(name).map(|(user, _)| user))
+        let users = self.links(db).users(db, self).of(name);
+        self.in_source_order(db, users.map(|(user, _)| user))
     }
 
     /// In source order, the users of `name`, the users of each declaration among those, and so on.
     pub fn dependents(self, db: &dyn Db, name: &str) -> Vec<Item> {
-        in_source_order(db, self.links(db).dependents(db, vec![name.into()]))
+        let users = self.links(db).users(db, self);
+        self.in_source_order(db, users.dependents(db, vec![name.into()]))
     }
 
     /// The custom rules, in source order.
     pub fn rules(self, db: &dyn Db) -> Vec<Item> {
-        in_source_order(db, self.parsed(db).rules(db).iter().copied())
+        self.in_source_order(db, self.parsed(db).rules(db).iter().copied())
     }
 
     /// False if the file's calls certainly form no cycle.
@@ -249,44 +272,27 @@ impl File {
             }
             Vec::from_iter(suspects.iter().copied())
         };
-        in_source_order(db, suspects)
+        self.in_source_order(db, suspects)
     }
 
-    /// Records a hash of what the body of `item` means to the checks of its users. If that has changed,
-    /// they become suspects, and are returned.
-    pub fn record_summary(self, db: &dyn Db, item: Item, summary: u64) -> FxHashSet<Item> {
-        let links = self.links(db);
-        let known = links
-            .summaries
-            .lock()
-            .expect(NEVER_POISONED)
-            .get(&item)
-            .copied();
-        let users = match known {
-            Some(known) if known != summary => links.dependents(db, item.decl(db).defined_names()),
-            _ => FxHashSet::default(),
-        };
+    /// Makes suspects of all that depend on `item`, and returns them.
+    pub(crate) fn suspect_users(self, db: &dyn Db, item: Item) -> FxHashSet<Item> {
+        let (links, names) = (self.links(db), item.decl(db).defined_names());
+        let users = links.users(db, self).dependents(db, names);
         links.suspects.lock().expect(NEVER_POISONED).extend(&users);
-        links
-            .summaries
-            .lock()
-            .expect(NEVER_POISONED)
-            .insert(item, summary);
         users
     }
 
-    /// Whether no check has got as far as the file's first function.
+    /// Whether no check of it has been finished.
     pub fn is_unchecked(self, db: &dyn Db) -> bool {
-        self.links(db)
-            .summaries
-            .lock()
-            .expect(NEVER_POISONED)
-            .is_empty()
+        !self.links(db).is_checked.load(Ordering::Relaxed)
     }
 
     /// Records that these items have no diagnostics.
     pub fn acquit(self, db: &dyn Db, items: &[Item]) {
-        let mut suspects = self.links(db).suspects.lock().expect(NEVER_POISONED);
+        let links = self.links(db);
+        links.is_checked.store(true, Ordering::Relaxed);
+        let mut suspects = links.suspects.lock().expect(NEVER_POISONED);
         for item in items {
             suspects.remove(item);
         }

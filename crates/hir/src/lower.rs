@@ -18,10 +18,10 @@ use std::sync::Arc;
 use ladera_syntax::{Chunk, Node, SyntaxError, SyntaxKind, Token};
 use rustc_hash::FxHashSet;
 
-use crate::links::Mention;
+pub(crate) use self::mentions::mentions;
 use crate::{
-    Body, Code, Decl, Diagnostic, Dialect, Extension, Help, Ident, Import, ItemSyntax, Name,
-    NestedId, Safety, TextRange, name,
+    Body, Code, Decl, Diagnostic, Dialect, Extension, Help, Ident, Import, ItemSyntax, Local,
+    LocalKind, Name, NestedId, Safety, TextRange, name,
 };
 
 /// The fields of one item.
@@ -29,7 +29,6 @@ pub(crate) struct Lowered {
     pub(crate) decl: Decl,
     pub(crate) body: Body,
     pub(crate) called_names: Vec<Name>,
-    pub(crate) mentions: Vec<Mention>,
     pub(crate) syntax: ItemSyntax,
 }
 
@@ -41,12 +40,12 @@ impl Lowered {
             member: None,
             diagnostics: Vec::new(),
             extensions: Vec::new(),
+            spelled: Box::default(),
         };
         Lowered {
             decl: Decl::Other(Vec::new()),
             body: Body::default(),
             called_names: Vec::new(),
-            mentions: Vec::new(),
             syntax,
         }
     }
@@ -57,6 +56,9 @@ pub(crate) fn lower_chunk(chunk: &Arc<Chunk>, dialect: Dialect) -> Vec<Lowered> 
     let mut items = Vec::with_capacity(1);
     for (index, node) in chunk.root().children().enumerate() {
         let mut lowering = Lowering::new(chunk, dialect);
+        if node.kind() == SyntaxKind::FunctionDef {
+            lowering.body.reserve_for(node.range().len());
+        }
         let decl = lowering.item(node);
         let class = match &decl {
             Decl::Class(class) if dialect == Dialect::Full => Some(class.clone()),
@@ -73,6 +75,7 @@ pub(crate) fn lower_chunk(chunk: &Arc<Chunk>, dialect: Dialect) -> Vec<Lowered> 
                 (node.kind(), node.token(SyntaxKind::Ident))
             {
                 let mut lowering = Lowering::new(chunk, dialect);
+                lowering.body.reserve_for(node.range().len());
                 let decl = Decl::Function(lowering.function(node, ident(name), Some(&class)));
                 items.push(lowering.finish(node, decl, index, Some(member)));
             }
@@ -176,17 +179,27 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn finish(self, node: Node, decl: Decl, index: usize, member: Option<usize>) -> Lowered {
+    fn finish(mut self, node: Node, decl: Decl, index: usize, member: Option<usize>) -> Lowered {
+        let is_declared = |local: &Local| local.kind != LocalKind::Assigned;
+        let is_understood = self.chunk.errors().is_empty()
+            && self.diagnostics.is_empty()
+            && self.extensions.is_empty()
+            && (!self.is_classic() || self.body.locals.iter().all(is_declared));
+        let spelled = match is_understood {
+            true => Box::default(),
+            false => identifiers(node).into_iter().map(|it| it.name).collect(),
+        };
+        self.body.shrink_to_fit();
         let syntax = ItemSyntax {
             chunk: self.chunk.clone(),
             index,
             member,
             diagnostics: self.diagnostics,
             extensions: self.extensions,
+            spelled,
         };
         Lowered {
             called_names: mentions::called_names(&decl, &self.body),
-            mentions: mentions::all(node, &decl, &self.body, &syntax, self.dialect),
             decl,
             body: self.body,
             syntax,

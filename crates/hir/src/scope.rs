@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::Bound;
 
+use rustc_hash::FxHashMap;
+
 use crate::{Db, Decl, File, Item, Name};
 
 /// Functions and classes do not share names, and variables share them with neither.
@@ -33,6 +35,8 @@ pub(crate) struct Scope {
     namespaces: [Table; 4],
     /// What statements with errors may have meant to define.
     doubtful: Table,
+    /// How many entries of the tables follow another of their name.
+    repeats: usize,
 }
 
 impl Scope {
@@ -44,22 +48,49 @@ impl Scope {
     }
 
     pub(crate) fn insert(&mut self, item: Item, namespace: Option<Namespace>, names: Vec<Name>) {
-        let table = self.table_for(namespace);
         for name in names {
-            table.entry(name).or_default().push(item);
+            let items = self.table_for(namespace).entry(name).or_default();
+            items.push(item);
+            self.repeats += usize::from(items.len() > 1);
         }
     }
 
     pub(crate) fn remove(&mut self, item: Item, decl: &Decl) {
-        let table = self.table_for(decl.namespace());
         for name in &decl.defined_names() {
+            let table = self.table_for(decl.namespace());
             if let Some(items) = table.get_mut(name) {
+                let before = items.len();
                 items.retain(|&other| other != item);
+                let fewer = before - items.len().max(1);
                 if items.is_empty() {
                     table.remove(name);
                 }
+                self.repeats -= fewer;
             }
         }
+    }
+
+    fn definitions(&self, db: &dyn Db, name: &Name) -> Definitions {
+        let doubt = (self.doubtful.contains_key(name)).then_some(Definition::Unknown);
+        Definitions(self.namespaces.each_ref().map(|table| {
+            let items = table.get(name);
+            items
+                .map(|items| Definition::Item(first(db, items)))
+                .or(doubt)
+        }))
+    }
+
+    pub(crate) fn all_definitions(&self, db: &dyn Db) -> FxHashMap<Name, Definitions> {
+        let doubt = |name: &Name| (name.clone(), Definitions([Some(Definition::Unknown); 4]));
+        let mut all = FxHashMap::from_iter(self.doubtful.keys().map(doubt));
+        all.reserve(self.namespaces.iter().map(Table::len).sum());
+        for (namespace, table) in self.namespaces.iter().enumerate() {
+            for (name, items) in table {
+                let found = Some(Definition::Item(first(db, items)));
+                all.entry(name.clone()).or_default().0[namespace] = found;
+            }
+        }
+        all
     }
 
     /// An item comes once for each name that it defines, even if another defines that first.
@@ -85,7 +116,7 @@ fn first(db: &dyn Db, items: &[Item]) -> Item {
 }
 
 /// What a name means in each [`Namespace`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Definitions([Option<Definition>; 4]);
 
 impl Definitions {
@@ -94,17 +125,23 @@ impl Definitions {
     }
 }
 
+pub(crate) fn definitions(db: &dyn Db, file: File, name: Name) -> Definitions {
+    match file.frozen_definitions(db) {
+        Some(all) => all.get(&name).copied().unwrap_or_default(),
+        None => present_definitions(db, file, name),
+    }
+}
+
 /// It is a query of its own so that a new name disturbs only its users.
 #[salsa::tracked(returns(copy))]
-pub(crate) fn definitions(db: &dyn Db, file: File, name: Name) -> Definitions {
-    let scope = file.scope(db);
-    let doubt = (scope.doubtful.contains_key(&name)).then_some(Definition::Unknown);
-    Definitions(scope.namespaces.each_ref().map(|table| {
-        let items = table.get(&name);
-        items
-            .map(|items| Definition::Item(first(db, items)))
-            .or(doubt)
-    }))
+fn present_definitions(db: &dyn Db, file: File, name: Name) -> Definitions {
+    file.scope(db).definitions(db, &name)
+}
+
+/// False if no two items of one namespace have the same name.
+#[salsa::tracked(returns(copy))]
+pub fn has_repeated_names(db: &dyn Db, file: File) -> bool {
+    file.scope(db).repeats > 0
 }
 
 /// What `name` means in `file`.

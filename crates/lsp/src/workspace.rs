@@ -359,6 +359,7 @@ impl Workspace {
                 job(self);
             }
         }
+        self.served().for_each(|it| it.file.index_users(&self.db));
     }
 
     /// The best matches of `query` among all files' symbols.

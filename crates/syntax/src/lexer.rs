@@ -106,8 +106,12 @@ fn stray_indent(text: &str, above: &[Lexeme], start: usize) -> Option<Indent> {
 }
 
 fn measure(line: &str) -> Indent {
-    let mut indent = Indent::default();
-    for character in line.chars() {
+    let spaces = line.bytes().take_while(|&byte| byte == b' ').count();
+    let mut indent = Indent {
+        width: spaces as u32,
+        characters: spaces as u32,
+    };
+    for character in line[spaces..].chars() {
         indent.width = match character {
             ' ' => indent.width + 1,
             '\t' => (indent.width / 8 + 1) * 8,
@@ -437,7 +441,8 @@ impl Lexer<'_> {
         // Inside the braces of an f-string, a quote belongs to a nested string.
         let mut braces = 0u32;
         while let Some(byte) = self.peek(0) {
-            if braces == 0 && self.text.as_bytes()[self.position..].starts_with(delimiter) {
+            let rest = &self.text.as_bytes()[self.position..];
+            if byte == quote && braces == 0 && rest.starts_with(delimiter) {
                 self.position += delimiter.len();
                 return Str;
             }

@@ -33,7 +33,8 @@ struct WideCharacter {
 impl LineIndex {
     pub(crate) fn new(text: &str) -> Self {
         let bytes = text.as_bytes();
-        let mut starts = vec![0];
+        let mut starts = Vec::with_capacity(text.len().min(1024) / 24 + 3);
+        starts.push(0);
         for index in memchr::memchr2_iter(b'\n', b'\r', bytes) {
             if bytes[index] == b'\n' || bytes.get(index + 1) != Some(&b'\n') {
                 starts.push(index as u32 + 1);

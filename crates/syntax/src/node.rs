@@ -2,9 +2,11 @@
 
 use std::fmt;
 
-use rowan::{GreenNodeData, NodeOrToken};
+use rowan::{GreenNodeData, GreenTokenData, NodeOrToken};
 
 use crate::{SyntaxKind, TextRange, TextSize};
+
+type Green<'a> = NodeOrToken<&'a GreenNodeData, &'a GreenTokenData>;
 
 /// A node, with its place in its chunk. Its range starts and ends at tokens that are not trivia.
 #[derive(Clone, Copy)]
@@ -87,11 +89,24 @@ impl<'a> Node<'a> {
     }
 
     pub fn child(self, kind: SyntaxKind) -> Option<Node<'a>> {
-        self.children().find(|child| child.kind() == kind)
+        let (green, start) = self.find(kind)?;
+        let green = green.into_node()?;
+        Some(Node { green, start })
     }
 
     pub fn token(self, kind: SyntaxKind) -> Option<Token<'a>> {
-        self.tokens().find(|token| token.kind == kind)
+        let (green, start) = self.find(kind).filter(|_| !kind.is_trivia())?;
+        let text = green.into_token()?.text();
+        let range = TextRange::at(start, TextSize::of(text));
+        Some(Token { kind, text, range })
+    }
+
+    /// The first direct child of this kind, and its start. Most searches fail, and need no offsets.
+    fn find(self, kind: SyntaxKind) -> Option<(Green<'a>, TextSize)> {
+        let (mut children, kind) = (self.green.children(), kind.into());
+        let index = children.clone().position(|child| child.kind() == kind)?;
+        let before: TextSize = children.by_ref().take(index).map(|it| it.text_len()).sum();
+        Some((children.next()?, self.start + before))
     }
 
     /// This expression without the parentheses around it.

@@ -1,21 +1,22 @@
 //! Every diagnostic of an item, and of a file.
 
-use std::hash::BuildHasher;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use ladera_hir::{
     Code, Database, Db, Decl, Definition, Diagnostic, Dialect, Extension, File, Ident, Item,
-    Namespace, Stmt, in_parallel, lookup,
+    Namespace, Stmt, has_repeated_names, in_parallel, lookup,
 };
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use crate::classes::class;
+use crate::control::flow_errors;
 use crate::custom_rules::check_rule;
-use crate::growth::growth;
+use crate::growth::check_growth;
 use crate::interface::{header, interface};
 use crate::recursion::{hides_user_function, is_recursive, recursive_calls, recursive_items};
 use crate::resolve::{alias, check_contents, named_type};
-use crate::{Ty, fixes, flow, imports, infer, lints, owning_class, rules, signature};
+use crate::{Ty, fixes, imports, infer, lints, owning_class, rules, signature, summaries};
 
 /// The file's errors and warnings, in source order, with ranges that count from the start of the file.
 pub fn diagnostics(db: &dyn Db, file: File) -> Vec<Diagnostic> {
@@ -63,6 +64,7 @@ pub fn diagnostics(db: &dyn Db, file: File) -> Vec<Diagnostic> {
 fn output_reads(db: &dyn Db, item: Item) -> Option<&Vec<(Item, Diagnostic)>> {
     match item.decl(db) {
         Decl::Function(_) if item.file(db).dialect(db) == Dialect::Classic => None,
+        Decl::Function(_) | Decl::Constant(_) if !infer(db, item).derives() => None,
         Decl::Function(_) | Decl::Derivative(_) | Decl::Constant(_) => {
             lints::output_reads(db, item).as_ref()
         }
@@ -74,18 +76,21 @@ fn output_reads(db: &dyn Db, item: Item) -> Option<&Vec<(Item, Diagnostic)>> {
 pub fn check_ahead(db: &Database, file: File) {
     /// A thread pays off for this many items.
     const LEAST_PART: usize = 100;
+    /// How many items a thread takes at a time.
+    const STRETCH: usize = 32;
     let items = file.items(db);
     // A cycle is best entered at one place.
     if items.len() < 2 * LEAST_PART || !file.is_unchecked(db) || file.may_recurse(db) {
         return;
     }
-    let shared = Mutex::new(db.clone());
-    in_parallel(items.len() / LEAST_PART, |part, parts| {
+    let (shared, taken) = (Mutex::new(db.clone()), AtomicUsize::new(0));
+    let next = || (items.chunks(STRETCH)).nth(taken.fetch_add(1, Ordering::Relaxed));
+    in_parallel(items.len() / LEAST_PART, |_, _| {
         let db = &shared.lock().ok()?.clone();
-        for &item in items.chunks(items.len().div_ceil(parts)).nth(part)? {
+        for &item in std::iter::from_fn(next).flatten() {
             item_diagnostics(db, item);
             output_reads(db, item);
-            summary(db, item);
+            is_recursive(db, item);
         }
         Some(())
     });
@@ -105,21 +110,11 @@ fn suspects(db: &dyn Db, file: File) -> Vec<Item> {
             return suspects;
         }
         while let Some(item) = pending.pop() {
-            if seen.insert(item)
-                && let Some(summary) = summary(db, item)
-            {
-                pending.extend(file.record_summary(db, item, summary));
+            if seen.insert(item) {
+                pending.extend(summaries::revise(db, item));
             }
         }
     }
-}
-
-/// A hash of what the item's body means to the checks of its users.
-fn summary(db: &dyn Db, item: Item) -> Option<u64> {
-    matches!(item.decl(db), Decl::Function(_) | Decl::Constant(_)).then(|| {
-        let growth = (item.file(db).dialect(db) == Dialect::Full).then(|| &growth(db, item).0);
-        FxBuildHasher.hash_one((lints::weak_params(db, item), growth))
-    })
 }
 
 /// All that is wrong with one item, except for its part in a cycle of calls.
@@ -165,11 +160,9 @@ pub fn item_diagnostics(db: &dyn Db, item: Item) -> Vec<Diagnostic> {
         match is_classic {
             true => found.extend(missing_classic_return(db, item)),
             false => found.extend(
-                flow(db, item)
-                    .diagnostics
-                    .iter()
-                    .chain(&growth(db, item).1)
-                    .cloned(),
+                flow_errors(db, item)
+                    .into_iter()
+                    .chain(check_growth(db, item)),
             ),
         }
     }
@@ -240,7 +233,7 @@ fn missing_classic_return(db: &dyn Db, item: Item) -> Option<Diagnostic> {
         .top()
         .last()
         .is_some_and(|&last| matches!(body[last], Stmt::Return(_)));
-    (has_result && !ends_well).then(|| flow(db, item).diagnostics.first().cloned())?
+    (has_result && !ends_well).then(|| flow_errors(db, item).into_iter().next())?
 }
 
 fn check_method(db: &dyn Db, item: Item) -> Option<Diagnostic> {
@@ -306,8 +299,9 @@ fn check_name(db: &dyn Db, item: Item, Ident { name, range }: &Ident) -> Option<
     let duplicate = |message| {
         Diagnostic::new(Code::DuplicateDefinition, *range, message).help("choose another name")
     };
-    if let Some(Definition::Item(first)) =
-        lookup(db, file, namespace, item.decl(db).defined_names().pop()?)
+    if has_repeated_names(db, file)
+        && let Some(Definition::Item(first)) =
+            lookup(db, file, namespace, item.decl(db).defined_names().pop()?)
         && first != item
     {
         let first_range = first.decl(db).ident()?.range;

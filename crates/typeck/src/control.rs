@@ -27,7 +27,7 @@ pub struct Flow {
     /// By the first statement of the innermost block that holds all their uses.
     blocks: FxHashMap<StmtId, Vec<(LocalId, Start)>>,
     captures: FxHashMap<NestedId, Vec<LocalId>>,
-    pub(crate) diagnostics: Vec<Diagnostic>,
+    diagnostics: Vec<Diagnostic>,
 }
 
 impl Flow {
@@ -47,6 +47,15 @@ impl Flow {
 
 #[salsa::tracked]
 pub fn flow(db: &dyn Db, item: Item) -> Flow {
+    follow(db, item, true)
+}
+
+/// Not through [`flow`], whose tables a check would keep for nothing.
+pub(crate) fn flow_errors(db: &dyn Db, item: Item) -> Vec<Diagnostic> {
+    follow(db, item, false).diagnostics
+}
+
+fn follow(db: &dyn Db, item: Item, fills_blocks: bool) -> Flow {
     let body = item.body(db);
     let mut walk = Walk {
         db,
@@ -55,7 +64,8 @@ pub fn flow(db: &dyn Db, item: Item) -> Flow {
         flow: Flow::default(),
         homes: vec![None; body.locals().len()],
         is_assigned: vec![false; body.locals().len()],
-        trail: Vec::new(),
+        trail: Vec::with_capacity(body.locals().len()),
+        unread: Vec::with_capacity(16),
         is_reachable: true,
         blocks: Vec::new(),
         clock: 0,
@@ -82,7 +92,7 @@ pub fn flow(db: &dyn Db, item: Item) -> Flow {
         ),
         _ => walk.block(body.top(), None),
     }
-    walk.place_variables(item);
+    walk.place_variables(item, fills_blocks);
     if item.file(db).dialect(db) == Dialect::Classic {
         walk.flow
             .diagnostics
@@ -120,6 +130,8 @@ struct Walk<'a> {
     is_assigned: Vec<bool>,
     /// The assigned variables, in order.
     trail: Vec<LocalId>,
+    /// The stack of [`Walk::read`].
+    unread: Vec<ExprId>,
     is_reachable: bool,
     /// The open blocks, each with the time at which it opened.
     blocks: Vec<(&'a [StmtId], u32)>,
@@ -456,8 +468,11 @@ impl<'a> Walk<'a> {
     }
 
     fn read(&mut self, expr: ExprId) {
-        let mut pending = vec![expr];
-        while let Some(expr) = pending.pop() {
+        let outer = self.unread.len();
+        self.unread.push(expr);
+        while self.unread.len() > outer
+            && let Some(expr) = self.unread.pop()
+        {
             match &self.body[expr] {
                 &Expr::Local(local) if !matches!(self.types.meaning(expr), Meaning::Callee(_)) => {
                     self.read_variable(local, expr)
@@ -480,7 +495,7 @@ impl<'a> Walk<'a> {
                 &Expr::Function(nested) => self.nested(nested, expr),
                 _ => {}
             }
-            self.body[expr].each_operand(|operand| pending.push(operand));
+            self.body[expr].each_operand(|operand| self.unread.push(operand));
         }
     }
 
@@ -551,7 +566,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn place_variables(&mut self, item: Item) {
+    fn place_variables(&mut self, item: Item, fills_blocks: bool) {
         for (id, local) in self.body.locals() {
             let Some(home) = self.homes[id.index()].filter(|home| !home.is_param) else {
                 continue;
@@ -566,11 +581,10 @@ impl<'a> Walk<'a> {
                 }
                 _ => Start::Before(stmt),
             };
-            self.flow
-                .blocks
-                .entry(home.block[0])
-                .or_default()
-                .push((id, start));
+            if fills_blocks {
+                let locals = self.flow.blocks.entry(home.block[0]).or_default();
+                locals.push((id, start));
+            }
             let (ty, begins) = (self.types.local_ty(id), self.body.stmt_range(stmt).start());
             let is_later = |atom: &Atom| matches!(*atom, Atom::Local(owner, size, _) if owner == item && self.body[size].ident.range.start() > begins);
             let is_unknown = || {

@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::classes::class;
 use crate::footprint::{Footprint, MAX_SCALARS, copies};
 use crate::recursion::is_recursive;
+use crate::summaries::{GROWTH, publish};
 use crate::{Site, Ty, deeper, generics, infer};
 
 const MAX_INSTANCES: u64 = 10_000;
@@ -22,14 +23,14 @@ pub(crate) struct Growth {
 
 /// Nothing if it has an error, so that its callers have none.
 #[salsa::tracked]
-pub(crate) fn growth(db: &dyn Db, item: Item) -> (Growth, Option<Diagnostic>) {
-    if is_recursive(db, item) {
-        return Default::default();
-    }
-    match deeper(|| measure(db, item)) {
-        Ok(growth) => (growth, None),
-        Err(error) => (Growth::default(), Some(*error)),
-    }
+pub(crate) fn growth(db: &dyn Db, item: Item) -> Growth {
+    let measured = (!is_recursive(db, item)).then(|| deeper(|| measure(db, item)).ok());
+    publish(db, item, GROWTH, measured.flatten().unwrap_or_default())
+}
+
+pub(crate) fn check_growth(db: &dyn Db, item: Item) -> Option<Diagnostic> {
+    let may_grow = infer(db, item).has_type_args() && !is_recursive(db, item);
+    may_grow.then(|| measure(db, item).err().map(|error| *error))?
 }
 
 fn measure(db: &dyn Db, item: Item) -> Result<Growth, Box<Diagnostic>> {
@@ -50,7 +51,7 @@ fn measure(db: &dyn Db, item: Item) -> Result<Growth, Box<Diagnostic>> {
         if args.is_empty() || !seen.insert((callee, args)) {
             continue;
         }
-        let (theirs, name) = (&growth(db, callee).0, callee.name(db));
+        let (theirs, name) = (growth(db, callee), callee.name(db));
         let refuse = |problem: &str| {
             let error = Diagnostic::new(
                 Code::LimitExceeded,

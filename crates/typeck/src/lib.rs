@@ -32,6 +32,7 @@ mod resolve;
 mod rules;
 mod signature;
 mod size;
+mod summaries;
 mod ty;
 mod unify;
 

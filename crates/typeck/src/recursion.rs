@@ -61,6 +61,30 @@ fn suspicion(db: &dyn Db, file: File) -> Suspicion {
     }
 }
 
+/// The same, after a look at all that the methods lead to, if that is so little that each edit can afford it.
+#[salsa::tracked(returns(copy))]
+fn closer_suspicion(db: &dyn Db, file: File) -> Suspicion {
+    const MAX_ITEMS: usize = 32;
+    let first = suspicion(db, file);
+    if first != Suspicion::Methods {
+        return first;
+    }
+    let (mut reached, mut done) = (Vec::from_iter(methods(db, file).take(MAX_ITEMS + 1)), 0);
+    while reached.len() <= MAX_ITEMS {
+        let Some(&item) = reached.get(done) else {
+            return match recursive_items(db, file).is_empty() {
+                true => Suspicion::None,
+                false => Suspicion::Names,
+            };
+        };
+        let is_new = |callee: &&Item| callee.file(db) == file && !reached.contains(callee);
+        let new = Vec::from_iter(callees(db, item).iter().filter(is_new).take(MAX_ITEMS));
+        reached.extend(new);
+        done += 1;
+    }
+    first
+}
+
 fn methods(db: &dyn Db, file: File) -> impl Iterator<Item = Item> {
     names_from(db, file, Namespace::Methods, "").map(|(_, method)| method)
 }
@@ -123,7 +147,7 @@ fn has_come_round(_: &dyn Db, _: salsa::Id, _: Item) -> bool {
 /// A query that follows calls stops at such an item, since a long cycle of queries is slow.
 pub(crate) fn is_recursive(db: &dyn Db, item: Item) -> bool {
     let file = item.file(db);
-    let is_suspected = match suspicion(db, file) {
+    let is_suspected = match closer_suspicion(db, file) {
         Suspicion::None => false,
         Suspicion::Methods => leads_to_cycle(db, item),
         Suspicion::Names => true,

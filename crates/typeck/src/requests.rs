@@ -29,7 +29,7 @@ pub(crate) fn requests(db: &dyn Db, item: Item) -> Vec<Request> {
         });
         return Vec::from_iter(declared);
     }
-    if item.file(db).dialect(db) == ladera_hir::Dialect::Classic {
+    if item.file(db).dialect(db) == ladera_hir::Dialect::Classic || !infer(db, item).derives() {
         return Vec::new();
     }
     let (body, types) = (item.body(db), infer(db, item));

@@ -84,7 +84,8 @@ impl Ty {
     }
 
     pub fn class(class: Item) -> Ty {
-        let (class, args) = (Some(class), Arc::default());
+        // All threads would contend for the count of the one `Arc::default()`.
+        let (class, args) = (Some(class), Arc::from([]));
         Ty::Struct(Struct {
             class,
             args,
@@ -213,21 +214,35 @@ impl Ty {
         })
     }
 
+    /// Whether it is a number or a struct that has no parts to visit. Most types are.
+    #[inline]
+    fn is_plain(&self) -> bool {
+        match self {
+            Ty::Bool | Ty::Int | Ty::Float | Ty::Double => true,
+            Ty::Struct(inner) => inner.args.is_empty(),
+            _ => false,
+        }
+    }
+
     /// Visits this type and those written in it, but for a generic signature's, while `visit` holds.
-    pub fn all(&self, visit: &mut dyn FnMut(&Ty) -> bool) -> bool {
-        visit(self)
-            && match self {
-                Ty::Array(array) => array.element.all(visit),
-                Ty::Shaped(parts) => parts.iter().all(|part| part.all(visit)),
-                Ty::Struct(Struct { args: parts, .. }) | Ty::Tuple(parts) => {
-                    parts.iter().all(|part| part.all(visit))
-                }
-                Ty::List(element) => element.all(visit),
-                Ty::Function(signature) if signature.generics.is_empty() => {
-                    signature.types().all(|ty| ty.all(visit))
-                }
-                _ => true,
+    #[inline]
+    pub fn all(&self, visit: &mut (impl FnMut(&Ty) -> bool + ?Sized)) -> bool {
+        visit(self) && (self.is_plain() || self.all_parts(visit))
+    }
+
+    fn all_parts(&self, visit: &mut (impl FnMut(&Ty) -> bool + ?Sized)) -> bool {
+        match self {
+            Ty::Array(array) => array.element.all(visit),
+            Ty::Shaped(parts) => parts.iter().all(|part| part.all(visit)),
+            Ty::Struct(Struct { args: parts, .. }) | Ty::Tuple(parts) => {
+                parts.iter().all(|part| part.all(visit))
             }
+            Ty::List(element) => element.all(visit),
+            Ty::Function(signature) if signature.generics.is_empty() => {
+                signature.types().all(|ty| ty.all(visit))
+            }
+            _ => true,
+        }
     }
 
     /// Whether one of the sizes that are written in it is `wanted`.
@@ -240,7 +255,10 @@ impl Ty {
     }
 
     pub(crate) fn has(&self, wanted: impl Fn(&Atom) -> bool) -> bool {
-        !matches!(self, Ty::Bool | Ty::Int | Ty::Float | Ty::Double)
+        if let Ty::Var(var) = self {
+            return wanted(&Atom::Var(*var));
+        }
+        !self.is_plain()
             && !self.all(&mut |part| match part {
                 Ty::Array(array) => !array.length.has(&wanted),
                 Ty::Size(size) => !size.has(&wanted),

@@ -109,20 +109,25 @@ impl Table {
 
     /// Like [`Table::resolve`], with `free` to stand in for the variables that are not bound.
     pub(crate) fn resolve_with(&mut self, ty: &Ty, free: &mut dyn FnMut(Var) -> Option<Ty>) -> Ty {
-        if !ty.has(|atom| matches!(atom, Atom::Var(_))) {
-            return ty.clone();
+        match ty {
+            Ty::Var(var) => self.resolve_var(*var, free),
+            _ if !ty.has(|atom| matches!(atom, Atom::Var(_))) => ty.clone(),
+            _ => ty.rewrite(&mut |atom| match atom {
+                Atom::Var(var) => Some(self.resolve_var(*var, free)),
+                _ => None,
+            }),
         }
-        ty.rewrite(&mut |atom| {
-            let Atom::Var(var) = atom else { return None };
-            let root = self.keys.find(Key(var.id));
-            Some(match self.keys.probe_value(root) {
-                State::Bound(ty) => self.resolve_with(&ty, free),
-                State::Free(kind, _) => {
-                    let var = Var { id: root.0, kind };
-                    free(var).unwrap_or_else(|| as_type(var))
-                }
-            })
-        })
+    }
+
+    fn resolve_var(&mut self, var: Var, free: &mut dyn FnMut(Var) -> Option<Ty>) -> Ty {
+        let root = self.keys.find(Key(var.id));
+        match self.keys.probe_value(root) {
+            State::Bound(ty) => self.resolve_with(&ty, free),
+            State::Free(kind, _) => {
+                let var = Var { id: root.0, kind };
+                free(var).unwrap_or_else(|| as_type(var))
+            }
+        }
     }
 
     pub(crate) fn resolve_size(&mut self, size: &Size) -> Size {

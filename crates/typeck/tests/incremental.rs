@@ -269,7 +269,15 @@ fn an_edit_far_down_reaches_the_checks_that_follow_calls() {
 
 #[test]
 fn a_cycle_through_methods_is_reported_until_it_is_opened() {
-    let (mut db, file) = checked_as("test.loma", FULL_PROGRAM);
+    // Cycles are sought in another way among many methods.
+    let methods = (0..40).map(|n| format!("    def get{n}(self) -> int:\n        return 1\n"));
+    let many = format!("class Many:\n    n: int\n{}", String::from_iter(methods));
+    close_and_open_cycles(FULL_PROGRAM);
+    close_and_open_cycles(&format!("{FULL_PROGRAM}{many}"));
+}
+
+fn close_and_open_cycles(program: &str) {
+    let (mut db, file) = checked_as("test.loma", program);
     for (old, new, codes) in [
         ("abs(self.x)", "top(self.x)", &["recursive-call"][..]),
         ("y[i] = 1.0", "y[i] = 2.0", &["recursive-call"]),

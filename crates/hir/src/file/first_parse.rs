@@ -3,13 +3,15 @@
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use ladera_syntax::{Document, MAX_FILE_SIZE};
+use rustc_hash::FxHashMap;
 use salsa::{Durability, Setter};
 
 use super::{Layout, Parsed};
 use crate::levels::Levels;
 use crate::links::Links;
 use crate::lower::{Lowered, lower_chunk, lower_imports};
-use crate::scope::Scope;
+use crate::scope::{Definitions, Scope};
+use crate::summaries::Summaries;
 use crate::threads::in_parallel;
 use crate::{Db, Dialect, File, Item, Name};
 
@@ -24,6 +26,10 @@ pub struct Source {
     /// Whether the text may hold a custom rule.
     spells_rule: OnceLock<bool>,
     is_frozen: bool,
+    /// Only if it is frozen.
+    definitions: OnceLock<FxHashMap<Name, Definitions>>,
+    /// They are here since no edit sets this field, so that a query can write them.
+    summaries: Summaries,
 }
 
 impl Source {
@@ -52,7 +58,18 @@ impl File {
         })
     }
 
-    pub(super) fn is_parsed(self, db: &dyn Db) -> bool {
+    /// What each name means, if that can never change.
+    pub(crate) fn frozen_definitions(self, db: &dyn Db) -> Option<&FxHashMap<Name, Definitions>> {
+        let source = self.source(db);
+        let all = || self.scope(db).all_definitions(db);
+        (source.is_frozen).then(|| source.definitions.get_or_init(all))
+    }
+
+    pub(crate) fn summaries(self, db: &dyn Db) -> &Summaries {
+        &self.source(db).summaries
+    }
+
+    pub(crate) fn is_parsed(self, db: &dyn Db) -> bool {
         self.source(db).parsed.get().is_some()
     }
 
@@ -207,24 +224,24 @@ fn parse(db: &dyn Db, file: File, text: &str, is_frozen: bool) -> Parsed {
         _ => lower(text, file.dialect(db)),
     };
     let calls = (lowered.iter().flatten()).map(|item| (item.decl.name(), &item.called_names[..]));
-    let mut links = Links::new(Levels::of(calls));
+    let levels = Levels::of(calls);
     let (mut layout, mut scope) = (Layout::default(), Scope::default());
     let mut rules = Vec::new();
     for (chunk, lowered) in (0..).zip(lowered) {
         for new in lowered {
             let slot = layout.items.len() as u32;
             let (namespace, names) = (new.decl.namespace(), new.decl.defined_names());
-            let (mentions, is_rule) = (new.mentions.clone(), new.decl.rule().is_some());
+            let is_rule = new.decl.rule().is_some();
             let item = Item::of(db, file, slot, new, durability);
             scope.insert(item, namespace, names);
             rules.extend(is_rule.then_some(item));
-            links.add(item, mentions);
             layout.items.push(item);
             layout.chunks.push(chunk);
             layout.slots.push(slot);
             layout.positions.push(slot);
         }
     }
+    let links = Links::new(levels, &layout.items);
     Parsed::builder(document, layout, scope, links, rules)
         .durability(durability)
         .new(db)

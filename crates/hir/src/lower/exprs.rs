@@ -201,7 +201,9 @@ impl Lowering<'_> {
             let parts = self.parts(node, None);
             return self.add(Expr::Other(parts), range);
         }
-        self.note_extended_operator(node);
+        if self.is_classic() {
+            self.note_extended_operator(node);
+        }
         let mut ops = node
             .tokens()
             .filter_map(|token| BinaryOp::written(token.text))

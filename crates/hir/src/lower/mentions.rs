@@ -1,10 +1,7 @@
 //! The names in an item that may mean other items.
 
-use ladera_syntax::Node;
-
-use super::identifiers;
 use crate::links::Mention;
-use crate::{Body, Decl, Dialect, Expr, ExprId, ItemSyntax, LocalKind, Name, TypeRef, TypeRefKind};
+use crate::{Body, Db, Decl, Dialect, Expr, ExprId, Item, LocalKind, Name, TypeRef, TypeRefKind};
 
 /// The names that the body calls or takes as values, and those of the variables that it calls: a
 /// variable that is no function does not hide one.
@@ -46,14 +43,9 @@ pub(super) fn called_names(decl: &Decl, body: &Body) -> Vec<Name> {
 }
 
 /// Sorted, without repeats.
-pub(super) fn all(
-    node: Node,
-    decl: &Decl,
-    body: &Body,
-    syntax: &ItemSyntax,
-    dialect: Dialect,
-) -> Vec<Mention> {
-    let mut found = Vec::new();
+pub(crate) fn mentions(db: &dyn Db, item: Item) -> Vec<Mention> {
+    let (decl, body) = (item.decl(db), item.body(db));
+    let mut found = Vec::with_capacity(body.exprs.len() / 2);
     let mut add_type = |ty: &TypeRef, is_private| {
         let names = ty.parts().filter_map(|part| match &part.kind {
             TypeRefKind::Member(_, member) => Some(member.name.as_str()),
@@ -92,22 +84,15 @@ pub(super) fn all(
         }
         _ => {}
     }
-    let is_declared = || !(body.locals.iter()).any(|local| local.kind == LocalKind::Assigned);
-    if dialect == Dialect::Full {
+    if item.file(db).dialect(db) == Dialect::Full {
         // Members of modules, and methods.
         found.extend(body.exprs.iter().filter_map(|expr| match expr {
             Expr::Field { field, .. } => Some(Mention::new(&field.name, true)),
             _ => None,
         }));
     }
-    let is_understood = syntax.chunk.errors().is_empty()
-        && syntax.diagnostics.is_empty()
-        && syntax.extensions.is_empty()
-        && (dialect == Dialect::Full || is_declared());
-    if !is_understood {
-        let names = identifiers(node).into_iter();
-        found.extend(names.map(|ident| Mention::new(&ident.name, true)));
-    }
+    let spelled = item.syntax(db).spelled.iter();
+    found.extend(spelled.map(|name| Mention::new(name, true)));
     found.sort_unstable();
     found.dedup_by(|later, first| later.key == first.key);
     found

@@ -1,6 +1,6 @@
 //! From one place to another.
 
-use ladera_ide::{Link, Outline, OutlineKind, TextRange};
+use ladera_ide::{Link, Name, Outline, OutlineKind, TextRange};
 use tower_lsp::lsp_types::*;
 
 use crate::view::View;
@@ -92,32 +92,32 @@ fn nested_symbol(view: &View, entry: &Outline) -> DocumentSymbol {
 /// A symbol without its file, which is all that is kept of a file that is not open.
 #[derive(Clone)]
 pub(crate) struct FlatSymbol {
-    pub(crate) name: String,
+    pub(crate) name: Name,
     kind: SymbolKind,
     range: Range,
-    container: Option<String>,
+    container: Option<Name>,
 }
 
 impl FlatSymbol {
     #[expect(deprecated, reason = "the struct cannot be built without that field")]
     pub(crate) fn in_file(&self, uri: &Url) -> SymbolInformation {
         SymbolInformation {
-            name: self.name.clone(),
+            name: self.name.to_string(),
             kind: self.kind,
             tags: None,
             deprecated: None,
             location: Location::new(uri.clone(), self.range),
-            container_name: self.container.clone(),
+            container_name: self.container.as_deref().map(String::from),
         }
     }
 }
 
 pub(crate) fn flat_symbols(view: &View) -> Vec<FlatSymbol> {
     let flatten = |entry: &Outline, container: Option<&Outline>| FlatSymbol {
-        name: entry.name.to_string(),
+        name: entry.name.clone(),
         kind: kind(entry),
         range: view.range(entry.extent),
-        container: container.map(|container| container.name.to_string()),
+        container: container.map(|container| container.name.clone()),
     };
     let mut symbols = Vec::new();
     for entry in ladera_ide::outline(&view.db, view.file) {

@@ -12,15 +12,19 @@ impl Context<'_> {
     /// Infers a value for a place of type `expected`, from which a lambda takes its parameters' types, and a
     /// generic class its arguments.
     pub(super) fn argument(&mut self, arg: ExprId, expected: &Ty) -> Ty {
-        if let (Expr::Call { .. }, Ty::Struct(instance)) =
-            (&self.body[arg], self.table.resolve(expected))
-            && !instance.args.is_empty()
-        {
-            self.expected.insert(arg, instance);
-        }
-        let (&Expr::Function(nested), Ty::Function(expected)) =
-            (&self.body[arg], self.table.resolve(expected))
-        else {
+        let nested = match self.body[arg] {
+            Expr::Call { .. } => {
+                if let Ty::Struct(instance) = self.table.resolve(expected)
+                    && !instance.args.is_empty()
+                {
+                    self.expected.insert(arg, instance);
+                }
+                return self.expr(arg);
+            }
+            Expr::Function(nested) => nested,
+            _ => return self.expr(arg),
+        };
+        let Ty::Function(expected) = self.table.resolve(expected) else {
             return self.expr(arg);
         };
         let ty = self.nested(nested, Some(&expected));

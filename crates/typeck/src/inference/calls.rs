@@ -25,11 +25,14 @@ impl Context<'_> {
         }
         let (name, reported) = (self.function_name(function), self.result.diagnostics.len());
         let ty = match self.type_of(function) {
-            Ty::Function(_) => {
+            Ty::Function(mut signature) => {
                 let type_args = self.instantiate_value(function);
-                let Ty::Function(signature) = self.type_of(function) else {
-                    return Ty::Error;
-                };
+                if !type_args.is_empty() {
+                    let Ty::Function(instance) = self.type_of(function) else {
+                        return Ty::Error;
+                    };
+                    signature = instance;
+                }
                 // The course compiler does not look for `Out` calls inside an intrinsic's arguments.
                 let is_primitive =
                     matches!(callee, Some(Callee::Intrinsic(it)) if it != Intrinsic::MakeDual);
@@ -112,7 +115,7 @@ impl Context<'_> {
 
     /// Whether the call may stand where it does.
     fn check_placement(&mut self, call: ExprId, function: ExprId, signature: &Signature) -> bool {
-        let (range, name) = (self.body.expr_range(function), self.function_name(function));
+        let range = self.body.expr_range(function);
         let written = signature
             .params
             .iter()
@@ -136,6 +139,7 @@ impl Context<'_> {
             }
             _ if self.is_full => return true,
             (Some(Callee::Function(_)), _) if signature.is_simd => {
+                let name = self.function_name(function);
                 let message =
                     format!("{name} is an `@simd` function, which only the host can launch");
                 let help = "move its work into a plain function that takes the work item's number, and call that";
@@ -143,6 +147,7 @@ impl Context<'_> {
                     .help(help)
             }
             (Some(Callee::Function(_)), Some(written)) if !self.allows_out_calls => {
+                let name = self.function_name(function);
                 let message = format!(
                     "{name} writes to an argument, so its call must be a statement of its own"
                 );

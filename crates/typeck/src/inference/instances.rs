@@ -20,15 +20,15 @@ pub(super) struct Instance {
 impl Context<'_> {
     /// How a message calls the function at `expr`.
     pub(super) fn function_name(&self, expr: ExprId) -> String {
-        match (&self.body[expr], self.result.callee(expr)) {
-            (ladera_hir::Expr::Call { .. } | ladera_hir::Expr::Function(_), _) => {
-                "this function".into()
-            }
-            (_, Some(callee)) => format!("`{}`", callee.name(self.db)),
-            (ladera_hir::Expr::Local(local), _) => format!("`{}`", self.body[*local].ident.name),
-            (ladera_hir::Expr::Field { field, .. }, _) => format!("`{}`", field.name),
-            _ => "this function".into(),
-        }
+        let name = match (&self.body[expr], self.result.callee(expr)) {
+            (ladera_hir::Expr::Call { .. } | ladera_hir::Expr::Function(_), _) => None,
+            (_, Some(callee)) => Some(callee.name(self.db)),
+            (ladera_hir::Expr::Local(local), _) => Some(&*self.body[*local].ident.name),
+            (ladera_hir::Expr::Field { field, .. }, _) => Some(&*field.name),
+            _ => None,
+        };
+        // Each call asks, and `format!` takes several times as long.
+        name.map_or_else(|| "this function".into(), |name| ["`", name, "`"].concat())
     }
 
     /// `signature` with `args` for its first type parameters and variables for the rest, and all of those.
@@ -226,6 +226,9 @@ impl Context<'_> {
                 let help = "a function or a list needs a parameter of its own type: `Callable[[float], float]`, `list[float]`";
                 self.report(Diagnostic::new(Code::KindMismatch, *range, message).help(help));
             }
+        }
+        if constraints.is_empty() {
+            return;
         }
         let class = crate::owning_class(self.db, self.item)
             .map(|class| &crate::constructor(self.db, class).constraints);

@@ -100,6 +100,9 @@ impl Context<'_> {
                 "write `[value for _ in range(n)]`, or for zeros declare `a: Array[float, n]`",
             ));
         }
+        if !left.is_array() && !right.is_array() {
+            return number;
+        }
         match self.common_shape(&[lhs, rhs], &format!("`{}`", op.spellings().0)) {
             Ty::Error => Ty::Error,
             shape => shape.with_core(number),

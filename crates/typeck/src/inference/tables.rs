@@ -208,6 +208,15 @@ impl Inference {
         self.plans.get(&call)
     }
 
+    /// Whether it asks for a derivative.
+    pub(crate) fn derives(&self) -> bool {
+        (self.plans.values()).any(|plan| matches!(plan, Plan::Derive(_)))
+    }
+
+    pub(crate) fn has_type_args(&self) -> bool {
+        !self.type_args.is_empty() || self.methods.values().any(|it| !it.type_args.is_empty())
+    }
+
     /// For each parameter of `call`, its argument among `args` if it has one.
     pub(crate) fn arguments(
         &self,

@@ -14,6 +14,7 @@ use crate::custom_rules::has_rule;
 use crate::footprint::Footprint;
 use crate::recursion::is_recursive;
 use crate::requests::requests;
+use crate::summaries::{WEAK_PARAMS, publish};
 use crate::{
     Callee, Conversion, Inference, Intrinsic, Meaning, Plan, Ty, deeper, holds_unsized_array,
     infer, signature,
@@ -61,6 +62,10 @@ fn reach(db: &dyn Db, item: Item, param: LocalId) -> Reach {
 /// In order, the parameters of `item` and of the functions in it that do not reach an output smoothly.
 #[salsa::tracked(returns(deref))]
 pub(crate) fn weak_params(db: &dyn Db, item: Item) -> Vec<(LocalId, Reach)> {
+    publish(db, item, WEAK_PARAMS, find_weak_params(db, item))
+}
+
+fn find_weak_params(db: &dyn Db, item: Item) -> Vec<(LocalId, Reach)> {
     let (body, types) = (item.body(db), infer(db, item));
     let own = body
         .locals()

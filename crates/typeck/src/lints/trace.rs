@@ -19,7 +19,7 @@ use ladera_hir::{
 use rustc_hash::FxHashSet;
 
 pub(super) use memory::Start;
-use memory::{Line, Path, Value, Variable};
+use memory::{Cell, Line, Path, Value, Variable};
 pub(super) use races::Hazard;
 use races::{Access, Action, Location, Race, races};
 
@@ -54,7 +54,7 @@ struct Place {
     variable: usize,
     path: Path,
     /// The same in terms of the work item's number, if all of it is known.
-    cell: Option<Vec<Line>>,
+    cell: Option<Cell>,
     /// Whether its indices are the same in every work item.
     is_uniform: bool,
     /// Whether it is a slice, or a part of one, which `path` only covers.
@@ -335,7 +335,7 @@ impl<'db> Tracer<'db> {
         Place {
             variable: self.variables.len() - 1,
             path: Path::new(),
-            cell: Some(Vec::new()),
+            cell: Some(Cell::new()),
             is_uniform: true,
             is_sliced: false,
         }

@@ -1,6 +1,7 @@
 //! Tracing expressions and calls.
 
 use ladera_hir::{BinaryOp, Clause, Direction, Expr, ExprId, Item, MAX_TRACED_CALLS, UnaryOp};
+use smallvec::SmallVec;
 
 use super::memory::{Line, Value};
 use super::races::Action;
@@ -12,7 +13,7 @@ use crate::{Callee, Conversion, Intrinsic, Meaning, Param, Plan, Site, Ty, signa
 impl Tracer<'_> {
     pub(super) fn place(&mut self, frame: &Frame, expr: ExprId) -> Option<Place> {
         let mut place = frame.locals[frame.body.place_root(expr)?.index()].clone();
-        let steps: Vec<ExprId> = frame.body.spine(expr).collect();
+        let steps: SmallVec<ExprId, 8> = frame.body.spine(expr).collect();
         self.spend(steps.len() + place.path.len())?;
         for &step in steps.iter().rev().skip(1) {
             match (frame.types.meaning(step), &frame.body[step]) {
@@ -69,7 +70,7 @@ impl Tracer<'_> {
         let Frame { body, types, .. } = *frame;
         let is_operator =
             |&step: &ExprId| matches!(body[step], Expr::Unary { .. } | Expr::Binary { .. });
-        let operators: Vec<ExprId> = body.spine(expr).take_while(is_operator).collect();
+        let operators: SmallVec<ExprId, 8> = body.spine(expr).take_while(is_operator).collect();
         let first = operators
             .last()
             .map_or(Some(expr), |&last| body[last].first_operand())?;
@@ -293,14 +294,10 @@ impl Place {
         self.is_uniform &= index.is_uniform;
         if !self.is_sliced {
             self.path.push(index.constant);
-            self.cell = self
-                .cell
-                .take()
-                .zip(index.as_line())
-                .map(|(mut cell, line)| {
-                    cell.push(line);
-                    cell
-                });
+            match (&mut self.cell, index.as_line()) {
+                (Some(cell), Some(line)) => cell.push(line),
+                _ => self.cell = None,
+            }
         }
     }
 }

@@ -1,6 +1,7 @@
 //! What is known of values and variables while a function is traced. The default is to know nothing.
 
 use ladera_hir::{BinaryOp, Item, LocalId, TextRange};
+use smallvec::SmallVec;
 
 /// The most parts of one variable that are told apart.
 const MAX_PARTS: usize = 16;
@@ -161,7 +162,10 @@ impl Value {
 }
 
 /// Field numbers and indices; `None` for an index that is not a constant.
-pub(super) type Path = Vec<Option<i32>>;
+pub(super) type Path = SmallVec<Option<i32>, 4>;
+
+/// A [`Path`] in terms of the work item's number.
+pub(super) type Cell = SmallVec<Line, 4>;
 
 fn may_overlap(a: &[Option<i32>], b: &[Option<i32>]) -> bool {
     a.iter()

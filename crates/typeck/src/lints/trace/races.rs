@@ -2,7 +2,7 @@
 
 use ladera_hir::{Item, LocalId, TextRange};
 
-use super::memory::Line;
+use super::memory::{Cell, Line};
 
 /// The most uses that are compared in pairs.
 const MAX_ACCESSES: usize = 512;
@@ -26,7 +26,7 @@ pub(super) struct Access {
     pub(super) variable: LocalId,
     pub(super) action: Action,
     /// The indices and field numbers, if all are known.
-    pub(super) cell: Option<Vec<Line>>,
+    pub(super) cell: Option<Cell>,
     /// Whether its indices are the same in every work item.
     pub(super) is_uniform: bool,
     /// Whether all work items make it if one does.
