@@ -11,5 +11,6 @@ mod manual;
 mod modules;
 mod run;
 mod serve;
+mod show;
 mod support;
 mod trace_nan;

@@ -101,9 +101,10 @@ impl<'m> Body<'_, '_, 'm> {
     /// An overlay has a list for each buffer that it stands in for, which only its own function knows.
     fn inline(&mut self, inst: &'m Inst, callee: FuncId) {
         let binding = |&arg: &crate::Value| match self.function.ty(arg).scalar() {
-            Some(_) => {
-                let (name, value) = (self.name(&[arg], "argument"), self.typed(arg));
-                self.out.statement(inst.at, value.assigned_to(&name));
+            Some(ty) => {
+                let (name, value) = (self.name(&[arg], "argument"), self.expr(arg));
+                self.out
+                    .statement(inst.at, format!("{name}: {} = {value}", ty.loma_name()));
                 Binding::Number(Expr::atom(name))
             }
             None => Binding::Memory(self.memory(arg)),
@@ -220,10 +221,11 @@ impl Printer<'_> {
             }
         };
         let params = Vec::from_iter(callee.params.iter().zip(&names).map(declare)).join(", ");
-        let text = out.finish(&format!(
-            "def {name}{}({params}){result}",
-            size_parameters(&size_names)
-        ));
+        let text = format!(
+            "def {name}{}({params}){result}:\n{}",
+            size_parameters(&size_names),
+            out.finish()
+        );
         self.definitions.push(text);
         self.callees.insert(callee, name.clone());
         name

@@ -3,11 +3,13 @@
 use super::Printer;
 use super::exprs::Expr;
 use super::memory::{Memory, Place};
-use super::names::mentions;
-use super::types::{is_dual, size_parameters};
+use super::names::{Names, mentions, needs_builtin};
+use super::types::{bracketed, is_dual, size_parameters};
 use super::writer::{Binding, Body, Writer};
-use crate::host::{HostType, Mode, Signature, Size};
-use crate::{FuncId, Op, Order, Position};
+use crate::host::{HostType, Mode, Param, Signature, Size};
+use crate::{FuncId, Op, Order, Position, Scalar};
+
+const ITEM: &str = "thread_id()";
 
 /// How a function puts its result together.
 struct Plan {
@@ -17,8 +19,94 @@ struct Plan {
     template: String,
 }
 
+/// A `def`, in parts.
+struct Definition {
+    /// Whether it is one work item. A kernel that does more than run those takes `work` as a parameter.
+    as_kernel: bool,
+    work: String,
+    params: Vec<String>,
+    /// With its arrow, or empty.
+    result: String,
+    body: String,
+}
+
+impl Definition {
+    fn text(&self, signature: &Signature) -> String {
+        let work =
+            (signature.is_kernel && !self.as_kernel).then(|| format!("{}: int = 0", self.work));
+        format!(
+            "{}def {}{}({}){}:\n{}",
+            if self.as_kernel { "@simd\n" } else { "" },
+            signature.name,
+            size_parameters(&signature.sizes),
+            Vec::from_iter(self.params.iter().cloned().chain(work)).join(", "),
+            self.result,
+            self.body
+        )
+    }
+}
+
 impl Printer<'_> {
     pub(super) fn entry(&mut self, signature: &Signature, function: FuncId) -> String {
+        let (outer, reserved) = (self.either_form(signature, function), Names::reserved());
+        if !signature
+            .params
+            .iter()
+            .any(|param| reserved.has(&param.name))
+        {
+            return outer.text(signature);
+        }
+        let (mut renamed, mut hidden) = (signature.clone(), Vec::new());
+        for Param { name, .. } in renamed
+            .params
+            .iter_mut()
+            .filter(|param| reserved.has(&param.name))
+        {
+            let fresh = self.names.fresh(name);
+            hidden.push(std::mem::replace(name, fresh));
+        }
+        let inner = self.either_form(&renamed, function);
+        match hidden.iter().any(|name| needs_builtin(&inner.body, name)) {
+            true => self.wrapped(signature, outer, renamed, inner),
+            false => outer.text(signature),
+        }
+    }
+
+    /// A parameter hides a built-in that the code needs, so it is passed on to a function that has another name for it.
+    fn wrapped(
+        &mut self,
+        signature: &Signature,
+        mut outer: Definition,
+        mut renamed: Signature,
+        mut inner: Definition,
+    ) -> String {
+        renamed.name = self.names.fresh(&format!("{}_fn", signature.name));
+        let mut args = Vec::from_iter(signature.params.iter().map(|param| param.name.clone()));
+        if inner.as_kernel {
+            // The place of `work`, which a work item never reads, takes the item's number.
+            inner.body = inner
+                .body
+                .replace(&format!(" = {ITEM}\n"), &format!(" = {}\n", inner.work));
+            inner.as_kernel = false;
+            args.push(ITEM.into());
+        } else if signature.is_kernel {
+            args.push(outer.work.clone());
+        }
+        outer.body = format!(
+            "    {}{}{}({})\n",
+            if signature.result.is_some() {
+                "return "
+            } else {
+                ""
+            },
+            renamed.name,
+            bracketed(signature.sizes.iter().cloned()),
+            args.join(", ")
+        );
+        format!("{}\n\n{}", outer.text(signature), inner.text(&renamed))
+    }
+
+    fn either_form(&mut self, signature: &Signature, function: FuncId) -> Definition {
         let as_kernel = signature
             .is_kernel
             .then(|| self.definition(signature, function, true))
@@ -28,8 +116,36 @@ impl Printer<'_> {
             .expect("a plain function has every form")
     }
 
-    /// A kernel that does more than run its work items has no form `as_kernel`. It takes `work` as a parameter.
-    fn definition(&mut self, signature: &Signature, id: FuncId, as_kernel: bool) -> Option<String> {
+    /// A value without arrays, from its numbers. The `Diff` of a class has no constructor.
+    fn constant(
+        &mut self,
+        ty: &HostType,
+        numbers: &mut std::slice::Iter<Scalar>,
+    ) -> Option<String> {
+        let HostType::Struct(class) = ty else {
+            return Some(Expr::constant(*numbers.next()?).text);
+        };
+        let fields = class
+            .fields
+            .iter()
+            .map(|(_, field)| self.constant(field, numbers));
+        let fields = fields.collect::<Option<Vec<_>>>()?.join(", ");
+        match is_dual(ty) {
+            true => is_dual_number(ty).then(|| format!("Diff({fields})")),
+            false if class.is_tuple => Some(format!("({fields},)")),
+            false => Some(format!(
+                "{}({fields})",
+                self.annotation(ty, &|_| String::new())
+            )),
+        }
+    }
+
+    fn definition(
+        &mut self,
+        signature: &Signature,
+        id: FuncId,
+        as_kernel: bool,
+    ) -> Option<Definition> {
         let (function, accesses) = (&self.module[id], &self.module.effects(id).params);
         let size = |size: &Size| size.describe(signature);
         let (mut args, mut params) = (Vec::new(), Vec::new());
@@ -53,8 +169,10 @@ impl Printer<'_> {
                 {
                     format!("{name}: InOut[{ty}]")
                 }
-                (_, Some(&[default]), HostType::Scalar(_)) => {
-                    format!("{name}: {ty} = {}", Expr::constant(default))
+                (_, Some(numbers), whole)
+                    if let Some(default) = self.constant(whole, &mut numbers.iter()) =>
+                {
+                    format!("{name}: {ty} = {default}")
                 }
                 _ => format!("{name}: {ty}"),
             });
@@ -121,22 +239,21 @@ impl Printer<'_> {
                 String::from_iter(pieces.flat_map(<[&str; 2]>::from))
             ));
         }
-        if as_kernel && out.mentions(&work) {
-            return None;
-        } else if signature.is_kernel && !as_kernel {
-            params.push(format!("{work}: int = 0"));
-        }
-        let (decorator, generics) = (
-            if as_kernel { "@simd\n" } else { "" },
-            size_parameters(&signature.sizes),
-        );
-        Some(out.finish(&format!(
-            "{decorator}def {}{generics}({}){}",
-            signature.name,
-            params.join(", "),
-            annotation.unwrap_or_default()
-        )))
+        (!as_kernel || !out.mentions(&work)).then(|| Definition {
+            as_kernel,
+            work,
+            params,
+            result: annotation.unwrap_or_default(),
+            body: out.finish(),
+        })
     }
+}
+
+fn is_dual_number(ty: &HostType) -> bool {
+    let is_part = |(name, field): &(String, HostType)| {
+        name.ends_with("val") && matches!(field, HostType::Scalar(it) if it.is_float())
+    };
+    is_dual(ty) && matches!(ty, HostType::Struct(class) if class.fields.iter().all(is_part))
 }
 
 impl Writer<'_, '_> {
@@ -147,14 +264,7 @@ impl Writer<'_, '_> {
                 result.template += "{}";
                 holders.push(None);
             }
-            HostType::Struct(class)
-                if class.is_tuple
-                    || is_dual(ty)
-                        && class.fields.iter().all(|(name, field)| {
-                            name.ends_with("val")
-                                && matches!(field, HostType::Scalar(it) if it.is_float())
-                        }) =>
-            {
+            HostType::Struct(class) if class.is_tuple || is_dual_number(ty) => {
                 result.template += if class.is_tuple { "(" } else { "Diff(" };
                 for (position, (_, field)) in class.fields.iter().enumerate() {
                     result.template += if position == 0 { "" } else { ", " };
@@ -201,7 +311,7 @@ impl Body<'_, '_, '_> {
 
         let name = self.name(&[item.params[0].into()], "i");
         if self.uses.is_used(item.params[0]) {
-            self.out.line(format!("{name} = thread_id()"));
+            self.out.line(format!("{name} = {ITEM}"));
         }
         self.bindings
             .insert(item.params[0], Binding::Number(Expr::atom(name)));

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::helpers::Helper;
+use super::names::mentions;
 use super::writer::Body;
 use crate::{Operator, Position, Scalar, ScalarType, Value};
 
@@ -102,6 +103,7 @@ impl Expr {
     pub(super) fn constant(scalar: Scalar) -> Expr {
         let text = match scalar.to_f64() {
             nan if nan.is_nan() => "(inf - inf)".into(),
+            _ if scalar == Scalar::I32(i32::MIN) => format!("({} - 1)", i32::MIN + 1),
             _ => scalar.printed(),
         };
         let precedence = if text.starts_with('-') {
@@ -188,6 +190,13 @@ impl Body<'_, '_, '_> {
             Operator::Or => infix("or", Or, &args),
             Operator::Not => args[0].negated(),
             Operator::StopGradient => call("stop_gradient", &args),
+            // A choice between literals would take the wider precision.
+            Operator::Convert(ScalarType::F64)
+                if self.function.ty(values[0]).scalar() == Some(ScalarType::F32)
+                    && mentions(&args[0].text, "if") =>
+            {
+                call("double", &[call("float", &args)])
+            }
             Operator::Convert(to) => call(to.loma_name(), &args),
             Operator::Select => {
                 let then = if values[2].var().is_none() {

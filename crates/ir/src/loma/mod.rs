@@ -18,7 +18,7 @@ use rustc_hash::FxHashMap;
 use crate::host::Signature;
 use crate::{FuncId, Module, Position};
 use helpers::Helper;
-use names::Names;
+use names::{Names, needs_builtin};
 use types::Classes;
 
 /// What all the functions of the printed program share.
@@ -66,22 +66,29 @@ pub fn print(
         callees: FxHashMap::default(),
         definitions: Vec::new(),
     };
-    let entries = Vec::from_iter(
+    let mut entries = Vec::from_iter(
         signatures
             .iter()
             .zip(functions)
             .map(|(signature, &function)| printer.entry(signature, function)),
     );
-    let helpers = printer
-        .helpers
-        .iter()
-        .map(|helper| helper.definition(&printer.helper_names[helper]));
-    let parts = printer
-        .classes
-        .definitions
-        .into_iter()
-        .chain(entries)
-        .chain(printer.definitions)
-        .chain(helpers);
-    parts.collect::<Vec<_>>().join("\n\n")
+    let mut rest = printer.definitions;
+    let helpers = printer.helpers.iter();
+    rest.extend(helpers.map(|helper| helper.definition(&printer.helper_names[helper])));
+    // No printed code calls an entry, so one that hides a built-in can step aside.
+    let reserved = Names::reserved();
+    for (position, Signature { name, .. }) in signatures.iter().enumerate() {
+        if reserved.has(name)
+            && entries
+                .iter()
+                .chain(&rest)
+                .any(|text| needs_builtin(text, name))
+        {
+            let header = format!("def {}", printer.names.fresh(name));
+            entries[position] = entries[position].replacen(&format!("def {name}"), &header, 1);
+        }
+    }
+    [printer.classes.definitions, entries, rest]
+        .concat()
+        .join("\n\n")
 }

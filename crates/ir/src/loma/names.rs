@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 
 /// What the printed code itself says, and Python's keywords.
 const RESERVED: &str = "False None True and as assert async await break class continue def del elif else except finally for from global if import \
-    in is lambda nonlocal not or pass raise return try while with yield _ Array Diff In InOut Out Real Size abs bool double float inf int len list \
-    max parallel print range reversed thread_id tuple";
+    in is lambda nonlocal not or pass raise return try while with yield _ Array Diff In InOut Number Out Real Size abs bool double float inf int len list \
+    max parallel print range reversed simd stop_gradient thread_id tuple";
 
 /// For each name that is taken, the number to try next after it.
 #[derive(Clone)]
@@ -25,6 +25,10 @@ impl Names {
         )
     }
 
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+
     pub(super) fn take(&mut self, name: &str) {
         self.0.entry(name.into()).or_insert(2);
     }
@@ -41,6 +45,19 @@ impl Names {
         self.take(&name);
         name
     }
+}
+
+/// Whether some printed code calls the built-in `name`, or reads it if that is a constant.
+pub(super) fn needs_builtin(code: &str, name: &str) -> bool {
+    let is_word = |c: char| !c.is_ascii() || c.is_ascii_alphanumeric() || c == '_' || c == '.';
+    let is_code = |line: &&str| !line.trim_start().starts_with(['#', '"']);
+    code.lines().filter(is_code).any(|line| {
+        line.match_indices(name).any(|(start, _)| {
+            let (before, after) = (&line[..start], &line[start + name.len()..]);
+            let is_use = after.starts_with('(') || name == "inf" && !after.starts_with(is_word);
+            is_use && !before.ends_with(is_word) && before != "def "
+        })
+    })
 }
 
 /// Whether `name` is one of the words of `text`.

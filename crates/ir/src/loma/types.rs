@@ -80,7 +80,7 @@ pub(super) fn size_parameters(names: &[String]) -> String {
     bracketed(names.iter().map(|name| format!("{name}: Size")))
 }
 
-fn bracketed(parts: impl Iterator<Item = String>) -> String {
+pub(super) fn bracketed(parts: impl Iterator<Item = String>) -> String {
     match parts.collect::<Vec<_>>().join(", ") {
         nothing if nothing.is_empty() => nothing,
         parts => format!("[{parts}]"),

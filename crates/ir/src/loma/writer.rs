@@ -66,11 +66,11 @@ impl<'p, 'm> Writer<'p, 'm> {
         self.line(text);
     }
 
-    pub(super) fn finish(mut self, header: &str) -> String {
+    pub(super) fn finish(mut self) -> String {
         if self.lines.iter().all(String::is_empty) {
             self.line("pass");
         }
-        format!("{header}:\n{}", self.lines.concat())
+        self.lines.concat()
     }
 }
 
