@@ -395,3 +395,27 @@ fn bad_input_names_its_cause_and_sets_the_status() {
     );
     expect(&formula("y"), "f.loma f", 1, &["has 1 error"]);
 }
+
+#[test]
+fn a_tiny_function_of_a_tiny_input_is_judged() {
+    let program = |factor: &str| {
+        let rule = format!("return Diff(f(x.val), {factor} * f(x.val) / x.val * x.dval)");
+        let rule =
+            format!("@custom_fwd(f)\ndef rule(x: Diff[float]) -> Diff[float]:\n    {rule}\n");
+        formula("1e-21 * (3e-10 / x) ** 6") + &rule
+    };
+    expect(
+        &program("-6"),
+        "f.loma f x=3e-10",
+        0,
+        &["-2e-11 -2e-11 -2e-11 ok"],
+    );
+    expect(&program("-5"), "f.loma f x=3e-10", 1, &["-2e-11 MISMATCH"]);
+}
+
+#[test]
+fn a_forward_rule_must_give_the_value_too() {
+    let program = CUBE.replace("cube(x.val), 2", "x.val, 3");
+    let cause = "The `val` of the forward rule `rule` (cube.loma:5) is not the value of `cube`.";
+    expect(&program, "cube.loma cube x=2", 1, &[cause]);
+}

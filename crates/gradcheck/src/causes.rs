@@ -247,7 +247,10 @@ impl Inquiry<'_> {
                     ruled.function.name(self.db),
                     self.rules_at_fault(ruled, &measure),
                 );
-                row.causes.push(if is_clipped {
+                row.causes.push(if measure.has_wrong_value {
+        row.verdict = Verdict::Mismatch;
+        format!("The `val` of the {rules} is not the value of `{function}`.")
+    } else if is_clipped {
         format!("The {rules} changes large adjoints, as clipping does. For small ones it gives the slope of `{function}`.")
     } else if flat.contains(&ruled.function) && measure.modes_agree() {
         format!("`{function}` is flat between steps, since it goes through ints or comparisons, so differences cannot judge the {rules}.")

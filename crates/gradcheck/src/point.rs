@@ -39,6 +39,8 @@ pub(crate) struct Measure {
     pub(crate) finding: Finding,
     pub(crate) is_forward_wrong: bool,
     pub(crate) is_reverse_wrong: bool,
+    /// Whether the slope is right, but forward mode's values are not the function's.
+    pub(crate) has_wrong_value: bool,
     /// Whether a slope that differs holds down to the finest step.
     pub(crate) is_firm: bool,
     /// The finest step, and the usual one.
@@ -51,7 +53,7 @@ impl Measure {
     }
 
     pub(crate) fn agrees(&self) -> bool {
-        matches!(self.finding, Finding::Agrees(_))
+        matches!(self.finding, Finding::Agrees(_)) && !self.has_wrong_value
     }
 
     pub(crate) fn is_finite(&self) -> bool {
@@ -214,7 +216,8 @@ impl<'a> Point<'a> {
         Ok(adjoints.iter().map(unscaled).collect())
     }
 
-    fn forward(&self, input: usize, direction: &[f64]) -> Result<f64, String> {
+    /// The slope, and whether the values beside it are the function's.
+    fn forward(&self, input: usize, direction: &[f64]) -> Result<(f64, bool), String> {
         let (engine, mut direction) = (self.engine, direction.iter().copied());
         let params = engine.signature().params.iter().zip(&self.arguments.values);
         let values = params.enumerate().map(|(position, (param, value))| {
@@ -230,10 +233,11 @@ impl<'a> Point<'a> {
             engine,
             engine.call(Entry::Forward, self.with(values.collect()))?,
         ));
-        Ok(weighted_sum(
-            &self.weights,
-            pairs.into_iter().skip(1).step_by(2),
-        ))
+        let is_wrong =
+            |(value, output): (&f64, &f64)| (value - output).abs() > 1e-3 * output.abs() + 1e-9;
+        let has_values = !pairs.iter().step_by(2).zip(&self.outputs).any(is_wrong);
+        let tangents = pairs.into_iter().skip(1).step_by(2);
+        Ok((weighted_sum(&self.weights, tangents), has_values))
     }
 
     fn with(&self, values: Vec<Value>) -> Arguments {
@@ -308,10 +312,11 @@ impl<'a> Point<'a> {
 
     pub(crate) fn measure(&self, probe: Probe) -> Result<Measure, String> {
         let (engine, (direction, size)) = (self.engine, self.line(probe));
-        let forward = engine
+        let (forward, has_values) = engine
             .has_forward()
             .then(|| self.forward(probe.input, &direction))
-            .transpose()?;
+            .transpose()?
+            .unzip();
         let reverse = weighted_sum(&direction, self.gradient[probe.input].iter().copied());
 
         let change = |step: f64| {
@@ -330,7 +335,9 @@ impl<'a> Point<'a> {
         // Near zero, a function may change as fast as its input is small.
         let mut narrow = (size > 0.0 && size < 0.01).then(|| Ladder::new(&change, size, noise));
         let mut judge = |derivative: f64| match (wide.judge(derivative), &mut narrow) {
-            (found @ Finding::Agrees(_), _) | (found, None) => found,
+            (found, None) => found,
+            // Steps far wider than the input can miss all of a tiny function's slope.
+            (found @ Finding::Agrees(slope), _) if slope != 0.0 || derivative == 0.0 => found,
             (found, Some(narrow)) => match narrow.judge(derivative) {
                 closer @ (Finding::Agrees(_) | Finding::Differs(_)) => closer,
                 _ => found,
@@ -338,11 +345,15 @@ impl<'a> Point<'a> {
         };
         let (of_forward, of_reverse) = (forward.map(&mut judge), judge(reverse));
         let is_wrong = |finding: &Finding| matches!(finding, Finding::Differs(_));
+        let has_wrong_value = has_values == Some(false)
+            && matches!(of_forward, Some(Finding::Agrees(_)))
+            && engine.guides.ruled.iter().any(|it| it.forward.is_some());
         let mut measure = Measure {
+            has_wrong_value,
             forward,
             reverse,
             finding: of_forward.filter(is_wrong).unwrap_or(of_reverse),
-            is_forward_wrong: of_forward.as_ref().is_some_and(is_wrong),
+            is_forward_wrong: has_wrong_value || of_forward.as_ref().is_some_and(is_wrong),
             is_reverse_wrong: is_wrong(&of_reverse),
             is_firm: matches!(of_reverse, Finding::Differs(slope) if wide.is_firm(slope, reverse)),
             steps: wide.telling_steps(),

@@ -136,7 +136,7 @@ impl Report {
             inputs.push(name.clone());
             if outputs > 0 && rows.iter().all(is_zero) {
                 let cause = format!(
-                    "The derivative by `{name}` is zero here: it reaches no output, or only through ints and comparisons."
+                    "The derivative by `{name}` is zero here. If that is so everywhere, it reaches no output, or only through ints and comparisons."
                 );
                 causes.push((Verdict::Ok, cause));
             }
