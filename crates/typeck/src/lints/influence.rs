@@ -8,7 +8,7 @@ use ladera_hir::{
     Body, Clause, Code, Db, Decl, Diagnostic, Dialect, Direction, Expr, ExprId, Item, LocalId,
     LocalKind, Stmt,
 };
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::custom_rules::has_rule;
 use crate::footprint::Footprint;
@@ -16,7 +16,7 @@ use crate::recursion::is_recursive;
 use crate::requests::requests;
 use crate::summaries::{WEAK_PARAMS, publish};
 use crate::{
-    Callee, Conversion, Inference, Intrinsic, Meaning, Plan, Ty, deeper, holds_unsized_array,
+    Callee, Conversion, Inference, Intrinsic, Meaning, Plan, Site, Ty, deeper, holds_unsized_array,
     infer, signature,
 };
 
@@ -108,6 +108,8 @@ struct Walk<'a> {
     seen: Vec<Reach>,
     /// The calls that may write an argument.
     writers: FxHashSet<ExprId>,
+    /// The call of each `object.method`.
+    method_calls: FxHashMap<ExprId, ExprId>,
     pending: Vec<(ExprId, Reach)>,
 }
 
@@ -123,6 +125,7 @@ impl<'a> Walk<'a> {
             reaches: vec![Reach::Nothing; body.locals().len()],
             seen: vec![Reach::Nothing; body.exprs().len()],
             writers: FxHashSet::default(),
+            method_calls: FxHashMap::default(),
             pending: Vec::new(),
         };
         deeper(|| walk.run(item));
@@ -145,7 +148,9 @@ impl<'a> Walk<'a> {
         body.stmts().for_each(|(_, stmt)| self.stmt(stmt));
         body.exprs()
             .for_each(|(id, expr)| self.note_stores(id, expr));
-        for &(place, call) in self.types.written_arguments() {
+        for &(place, writer) in self.types.written_arguments() {
+            // The object of a method is written by `object.method`, but gets what its call is given.
+            let call = self.method_calls.get(&writer).copied().unwrap_or(writer);
             self.store(place, call);
             self.writers.insert(call);
         }
@@ -221,7 +226,10 @@ impl<'a> Walk<'a> {
                     }
                 }
             }
-            Expr::Call { args, .. } => {
+            Expr::Call { callee, args, .. } => {
+                if matches!(self.body[*callee], Expr::Field { .. }) {
+                    self.method_calls.insert(*callee, id);
+                }
                 for &arg in args {
                     if self.is_shared(self.types.ty(arg)) {
                         self.store(arg, id);
@@ -257,6 +265,26 @@ impl<'a> Walk<'a> {
         }
     }
 
+    /// The function or method that a call runs, and the argument of each of its parameters.
+    fn passed(
+        &self,
+        call: ExprId,
+    ) -> Option<(Item, impl Iterator<Item = Option<ExprId>> + use<'a>)> {
+        let (body, types) = (self.body, self.types);
+        let Expr::Call { callee, args, .. } = &body[call] else {
+            return None;
+        };
+        let (item, object) = match (types.callee(call), &body[*callee]) {
+            _ if types.plan(call) == Some(&Plan::Fold) => return None,
+            (Some(Callee::Function(item)), _) => (item, None),
+            (None, &Expr::Field { base, .. }) => {
+                (types.method(Site::Expr(*callee))?.item, Some(Some(base)))
+            }
+            _ => return None,
+        };
+        Some((item, object.into_iter().chain(types.arguments(call, args))))
+    }
+
     fn expr(&mut self, id: ExprId, mut reach: Reach) {
         let (types, expr) = (self.types, &self.body[id]);
         if self.is_cut(id) {
@@ -267,12 +295,9 @@ impl<'a> Walk<'a> {
             // An int field and a length are no use of the floats beside them.
             Expr::Field { .. } if self.is_whole(id) => {}
             Expr::Call { .. } if types.callee(id) == Some(Callee::Intrinsic(Intrinsic::Len)) => {}
-            Expr::Call { ref args, .. }
-                if let Some(Callee::Function(callee)) = types.callee(id)
-                    && types.plan(id) != Some(&Plan::Fold) =>
-            {
+            Expr::Call { .. } if let Some((callee, args)) = self.passed(id) => {
                 let count = signature(self.db, callee).params.len();
-                for (position, arg) in types.arguments(id, args).enumerate() {
+                for (position, arg) in args.enumerate() {
                     let Some(arg) = arg else { continue };
                     let inside = match self.body[arg] {
                         Expr::Int(_) | Expr::Float(_) => continue,

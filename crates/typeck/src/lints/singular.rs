@@ -1,6 +1,6 @@
 //! `infinite-derivative`: a root, a logarithm or a quotient of something that is built to reach zero.
 //!
-//! It follows only variables that are assigned once, and says nothing if a condition might guard the value.
+//! It follows only variables that are assigned once or sum one term, and says nothing if a condition might guard the value.
 
 use ladera_hir::{
     BinaryOp, Body, Code, Db, Decl, Diagnostic, Expr, ExprId, Item, LocalId, Stmt, UnaryOp,
@@ -24,7 +24,9 @@ pub(crate) fn singularities(db: &dyn Db, item: Item) -> Vec<Option<Diagnostic>> 
                 op: BinaryOp::Sub,
                 ..
             }
-        ) || reader.call(id).is_some_and(|call| call.0 == "max")
+        ) || reader
+            .call(id)
+            .is_some_and(|call| matches!(call.0, "max" | "clamp"))
     };
     let risks = Vec::from_iter(
         body.exprs()
@@ -59,8 +61,16 @@ struct Reader<'db> {
     item: Item,
     body: &'db Body,
     types: &'db Inference,
-    /// All that is written to each variable, with whether it is a plain assignment of the whole.
-    values: FxHashMap<LocalId, Vec<(ExprId, bool)>>,
+    /// All that is written to each variable.
+    values: FxHashMap<LocalId, Vec<(ExprId, Write)>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Write {
+    Assigned,
+    Added,
+    /// To a part, or by something else.
+    Other,
 }
 
 impl<'db> Reader<'db> {
@@ -76,30 +86,35 @@ impl<'db> Reader<'db> {
 
     fn find_values(&mut self) {
         let body = self.body;
-        let mut write = |target: ExprId, value, is_plain: bool| {
+        let mut write = |target: ExprId, value, how: Write| {
             for place in body.targets(target) {
-                let is_whole = is_plain && place == target && matches!(body[place], Expr::Local(_));
+                let is_whole = place == target && matches!(body[place], Expr::Local(_));
                 body.place_root(place).inspect(|&local| {
                     self.values
                         .entry(local)
                         .or_default()
-                        .push((value, is_whole))
+                        .push((value, if is_whole { how } else { Write::Other }))
                 });
             }
         };
         self.types
             .written_arguments()
             .iter()
-            .for_each(|&(place, call)| write(place, call, false));
+            .for_each(|&(place, call)| write(place, call, Write::Other));
         for (_, stmt) in body.stmts() {
             match *stmt {
-                Stmt::Assign { target, value } => write(target, value, true),
+                Stmt::Assign { target, value } => write(target, value, Write::Assigned),
+                Stmt::Update {
+                    target,
+                    op: BinaryOp::Add,
+                    value,
+                } => write(target, value, Write::Added),
                 Stmt::Update { target, value, .. }
                 | Stmt::For {
                     target,
                     iterable: value,
                     ..
-                } => write(target, value, false),
+                } => write(target, value, Write::Other),
                 _ => {}
             }
         }
@@ -109,7 +124,10 @@ impl<'db> Reader<'db> {
                 value: Some(value),
             } = *stmt
             {
-                self.values.entry(local).or_default().push((value, true));
+                self.values
+                    .entry(local)
+                    .or_default()
+                    .push((value, Write::Assigned));
             }
         }
     }
@@ -138,6 +156,46 @@ impl<'db> Reader<'db> {
             } if !matches!(self.body[operand], Expr::Unary { .. }) => {
                 self.constant(operand).map(|x| -x)
             }
+            Expr::Binary {
+                op: BinaryOp::Div,
+                lhs,
+                rhs,
+            } if !matches!(self.body[lhs], Expr::Binary { .. })
+                && matches!(self.body[rhs], Expr::Float(_) | Expr::Int(_)) =>
+            {
+                Some(self.constant(lhs)? / self.constant(rhs)?)
+            }
+            _ => None,
+        }
+    }
+
+    /// The one term that a variable sums up from zero, as by `s += term` or `s = s + term`.
+    fn summed(&self, expr: ExprId) -> Option<ExprId> {
+        let Expr::Local(local) = self.body[expr] else {
+            return None;
+        };
+        let is_start = |&&(value, how): &&(ExprId, Write)| {
+            how == Write::Assigned && self.constant(value) == Some(0.0)
+        };
+        let mut writes = self
+            .values
+            .get(&local)?
+            .iter()
+            .filter(|write| !is_start(write));
+        let (&(value, how), None) = (writes.next()?, writes.next()) else {
+            return None;
+        };
+        match (how, &self.body[value]) {
+            _ if self.body[local].kind == ladera_hir::LocalKind::Param => None,
+            (Write::Added, _) => Some(value),
+            (
+                Write::Assigned,
+                &Expr::Binary {
+                    op: BinaryOp::Add,
+                    lhs,
+                    rhs,
+                },
+            ) if self.body[lhs] == Expr::Local(local) => Some(rhs),
             _ => None,
         }
     }
@@ -182,7 +240,7 @@ impl<'db> Reader<'db> {
         match self.body[expr] {
             Expr::Local(local) if self.body[local].kind != ladera_hir::LocalKind::Param => {
                 match self.values.get(&local)?[..] {
-                    [(value, true)] => Some(value),
+                    [(value, Write::Assigned)] => Some(value),
                     _ => None,
                 }
             }
@@ -258,7 +316,19 @@ impl<'db> Reader<'db> {
             {
                 Some((expr, "this is 0 for every negative value"))
             }
-            _ => self.zero(self.defined(expr)?, depth),
+            (_, Some(("clamp", &[_, least, _])), _) if self.constant(least) == Some(0.0) => {
+                Some((expr, "this is 0 for every negative value"))
+            }
+            (
+                &Expr::Binary {
+                    op: BinaryOp::Div,
+                    lhs,
+                    ..
+                },
+                ..,
+            ) => self.zero(lhs, depth),
+            (&Expr::Comprehension { value, .. }, ..) => self.zero(value, depth),
+            _ => self.zero(self.summed(expr).or_else(|| self.defined(expr))?, depth),
         }
     }
 

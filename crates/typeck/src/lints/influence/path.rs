@@ -4,7 +4,6 @@ use ladera_hir::{Db, Diagnostic, Expr, ExprId, Item, LocalId};
 use rustc_hash::FxHashMap;
 
 use super::{Reach, Walk, reach};
-use crate::Callee;
 
 /// A longer path is cut off.
 const MOST_STEPS: usize = 12;
@@ -101,7 +100,10 @@ impl Walk<'_> {
                     return (!passed.contains(holder)).then_some(Step::Stored(expr, *holder));
                 }
                 (None, _) => return Some(Step::Lost(expr)),
-                (Some(call), _) if let Some((callee, param)) = self.flat_param(call, expr) => {
+                (Some(parent), _)
+                    if let call = *self.method_calls.get(&parent).unwrap_or(&parent)
+                        && let Some((callee, param)) = self.flat_param(call, expr) =>
+                {
                     return Some(Step::Passed(call, callee, param));
                 }
                 (Some(parent), _) => expr = parent,
@@ -115,16 +117,8 @@ impl Walk<'_> {
 
     /// The parameter that `arg` is passed to, if that has no slope.
     fn flat_param(&self, call: ExprId, arg: ExprId) -> Option<(Item, LocalId)> {
-        let (Expr::Call { args, .. }, Some(Callee::Function(callee))) =
-            (&self.body[call], self.types.callee(call))
-        else {
-            return None;
-        };
-        let param = LocalId::param(
-            self.types
-                .arguments(call, args)
-                .position(|given| given == Some(arg))?,
-        );
+        let (callee, mut args) = self.passed(call)?;
+        let param = LocalId::param(args.position(|given| given == Some(arg))?);
         (reach(self.db, callee, param) == Reach::Flat).then_some((callee, param))
     }
 }
