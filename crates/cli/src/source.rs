@@ -9,6 +9,7 @@ use ladera_ide::{Database, Diagnostic, Dialect, File, SyntaxError};
 use ladera_project::{
     Config, Modules, Projects, read_text, resolved, split_byte_order_mark, with_imports,
 };
+use rayon::prelude::*;
 
 use crate::failure::{Failure, Problem, print_to_stderr};
 use crate::report;
@@ -55,6 +56,11 @@ pub(crate) fn load_all(inputs: &[Input], projects: &Projects) -> (Database, Modu
         file
     };
     let files: Vec<File> = inputs.iter().map(&mut add).collect();
+    if files.len() > 1 {
+        // Each file keeps the answer, which linking would seek on one thread.
+        let skim = |db: &mut Database, file: &File| _ = file.imported_modules(db);
+        files.par_iter().for_each_with(db.clone(), skim);
+    }
     modules.link(&mut db, projects, &files);
     (db, modules, files)
 }

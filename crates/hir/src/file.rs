@@ -252,7 +252,7 @@ impl File {
         let (mut items, mut item_chunks) = (Vec::new(), Vec::new());
         let mut changes = Changes::default();
         for (index, chunk) in (splice.removed.start as u32..).zip(&chunks) {
-            for lowered in lower_chunk(chunk, self.dialect(db)) {
+            for lowered in lower_chunk(chunk, chunk.root(), self.dialect(db)) {
                 items.push(match items.len().checked_sub(old_items.len()) {
                     None => old_items[items.len()].update(db, lowered, &mut changes),
                     Some(extra) if extra < spare_count => self.layout(db).spare

@@ -52,9 +52,9 @@ impl Lowered {
 }
 
 /// The chunk's items: at least one, and the first holds the syntax errors.
-pub(crate) fn lower_chunk(chunk: &Arc<Chunk>, dialect: Dialect) -> Vec<Lowered> {
+pub(crate) fn lower_chunk(chunk: &Arc<Chunk>, root: Node, dialect: Dialect) -> Vec<Lowered> {
     let mut items = Vec::with_capacity(1);
-    for (index, node) in chunk.root().children().enumerate() {
+    for (index, node) in root.children().enumerate() {
         let mut lowering = Lowering::new(chunk, dialect);
         if node.kind() == SyntaxKind::FunctionDef {
             lowering.body.reserve_for(node.range().len());

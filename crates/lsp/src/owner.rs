@@ -113,6 +113,7 @@ impl Owner {
             workspace.after_scan(Box::new(|workspace| {
                 if !reply.is_closed() {
                     _ = reply.send(guarded(|| job(workspace)));
+                    mimalloc::collect(true);
                 }
             }));
         });

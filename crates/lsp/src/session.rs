@@ -75,10 +75,16 @@ async fn dispatch(
         poll_fn(|context| service.poll_ready(context))
             .await
             .map_err(io::Error::other)?;
+        let is_about_workspace = request.method().starts_with("workspace/");
         let handled = service.call(request);
         let mut answered = Box::pin(async move {
             if let Ok(Some(response)) = handled.await {
                 framing::send(&response);
+                drop(response);
+                if is_about_workspace {
+                    // Such an answer takes megabytes, which an idle server would keep.
+                    mimalloc::collect(true);
+                }
             }
         });
         // Each handler reaches the owner before its first `await`, so this poll keeps messages in order.

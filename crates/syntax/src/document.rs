@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rowan::{GreenNode, GreenToken};
 
@@ -17,10 +17,21 @@ use crate::{
 #[derive(Debug, PartialEq, Eq)]
 pub struct Chunk {
     text: Box<str>,
-    green: GreenNode,
+    /// Empty after [`Document::take_trees`], until it is asked for.
+    tree: OnceLock<Tree>,
     errors: Vec<SyntaxError>,
     comments: Vec<TextRange>,
     lines: LineIndex,
+}
+
+/// The syntax of one chunk.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Tree(GreenNode);
+
+impl Tree {
+    pub fn root(&self) -> Node<'_> {
+        Node::root(&self.0)
+    }
 }
 
 impl Chunk {
@@ -32,7 +43,7 @@ impl Chunk {
     ) -> Self {
         Chunk {
             text: text.into(),
-            green,
+            tree: Tree(green).into(),
             errors,
             comments,
             lines: LineIndex::new(text),
@@ -59,7 +70,14 @@ impl Chunk {
     }
 
     pub fn root(&self) -> Node<'_> {
-        Node::root(&self.green)
+        self.tree().root()
+    }
+
+    fn tree(&self) -> &Tree {
+        self.tree.get_or_init(|| {
+            let again = Parser::new(&self.text).next_chunk();
+            again.unwrap_or_else(Chunk::empty).tree().clone()
+        })
     }
 
     /// The errors, in the order of their lines.
@@ -168,6 +186,17 @@ impl Document {
         self.ends
             .extend(rest.ends.iter().map(|end| (offset + end.0, line + end.1)));
         self.chunks.extend(rest.chunks);
+    }
+
+    /// Each chunk's tree, for a caller that reads them once. A chunk makes it again if need be.
+    pub fn take_trees(&mut self) -> Vec<Tree> {
+        let take = |chunk: &mut Arc<Chunk>| {
+            // How an error is recovered from may depend on the next chunk.
+            let sound = Arc::get_mut(chunk).filter(|chunk| chunk.errors.is_empty());
+            let taken = sound.and_then(|chunk| chunk.tree.take());
+            taken.unwrap_or_else(|| chunk.tree().clone())
+        };
+        self.chunks.iter_mut().map(take).collect()
     }
 
     pub fn chunks(&self) -> &[Arc<Chunk>] {

@@ -12,7 +12,7 @@ mod lines;
 mod node;
 mod parser;
 
-pub use document::{Chunk, Document, Splice};
+pub use document::{Chunk, Document, Splice, Tree};
 pub use kind::SyntaxKind;
 pub use lines::{Encoding, Position};
 pub use node::{Element, Node, Token};

@@ -1,7 +1,6 @@
 //! Every diagnostic of an item, and of a file.
 
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use ladera_hir::{
     Code, Database, Db, Decl, Definition, Diagnostic, Dialect, Extension, File, Ident, Item,
@@ -18,38 +17,28 @@ use crate::recursion::{hides_user_function, is_recursive, recursive_calls, recur
 use crate::resolve::{alias, check_contents, named_type};
 use crate::{Ty, fixes, imports, infer, lints, owning_class, rules, signature, summaries};
 
+/// How many items go through each step of a check together, which keeps its code in the processor's cache.
+const STRETCH: usize = 48;
+
 /// The file's errors and warnings, in source order, with ranges that count from the start of the file.
 pub fn diagnostics(db: &dyn Db, file: File) -> Vec<Diagnostic> {
     let (mut all, mut clean) = (Vec::new(), Vec::new());
     let (mut warned, mut has_cycle) = (FxHashSet::default(), false);
-    for item in suspects(db, file) {
-        let found = item_diagnostics(db, item);
+    let suspects = suspects(db, file);
+    let stretches = suspects.chunks(STRETCH);
+    for verdict in stretches.flat_map(|items| verdicts(db, items)) {
+        let Verdict { item, found, .. } = verdict;
         all.extend(found.iter().map(|diagnostic| item.locate(db, diagnostic)));
-        let reads = output_reads(db, item);
-        for (reader, read) in reads.into_iter().flatten() {
+        for (reader, read) in verdict.reads.into_iter().flatten() {
             if !is_ignored(db, *reader, read) && warned.insert((*reader, read.range)) {
                 all.push(reader.locate(db, read));
             }
         }
-        let is_sound = matches!(item.decl(db), Decl::Function(_) | Decl::Constant(_))
-            && !found.iter().any(Diagnostic::is_error);
-        let singular = if is_sound {
-            lints::singularities(db, item)
-        } else {
-            Vec::new()
-        };
-        let hints = singular
-            .iter()
-            .flatten()
-            .filter(|hint| !is_ignored(db, item, hint));
+        let hints = verdict.singular.iter().flatten();
+        let hints = hints.filter(|hint| !is_ignored(db, item, hint));
         all.extend(hints.map(|hint| item.locate(db, hint)));
-        // What these depend on lies deeper than an edit's effects are followed.
-        let is_rule = item.decl(db).rule().is_some();
-        // The edit that closes a cycle reaches one of its members, which then stays a suspect.
-        let is_in_cycle = is_recursive(db, item);
-        has_cycle |= is_in_cycle;
-        let stays = reads.is_some() || !singular.is_empty() || is_rule || is_in_cycle;
-        clean.extend((found.is_empty() && !stays).then_some(item));
+        has_cycle |= verdict.is_in_cycle;
+        clean.extend(verdict.acquitted(db));
     }
     file.acquit(db, &clean);
     if has_cycle {
@@ -59,6 +48,46 @@ pub fn diagnostics(db: &dyn Db, file: File) -> Vec<Diagnostic> {
     }
     all.sort_by_key(|diagnostic| diagnostic.range.start());
     all
+}
+
+struct Verdict<'db> {
+    item: Item,
+    found: &'db [Diagnostic],
+    reads: Option<&'db Vec<(Item, Diagnostic)>>,
+    singular: Vec<Option<Diagnostic>>,
+    is_in_cycle: bool,
+}
+
+impl Verdict<'_> {
+    /// The item, unless it must stay a suspect.
+    fn acquitted(&self, db: &dyn Db) -> Option<Item> {
+        // What these depend on lies deeper than an edit's effects are followed.
+        let is_deep = self.reads.is_some()
+            || !self.singular.is_empty()
+            || self.item.decl(db).rule().is_some();
+        // The edit that closes a cycle reaches one of its members, which then stays a suspect.
+        (self.found.is_empty() && !is_deep && !self.is_in_cycle).then_some(self.item)
+    }
+}
+
+fn verdicts<'db>(db: &'db dyn Db, items: &'db [Item]) -> impl Iterator<Item = Verdict<'db>> {
+    let is_function = |item: &Item| matches!(item.decl(db), Decl::Function(_));
+    let functions = Vec::from_iter(items.iter().copied().filter(is_function));
+    functions.iter().for_each(|&item| _ = header(db, item));
+    functions.iter().for_each(|&item| _ = infer(db, item));
+    items.iter().map(move |&item| {
+        let found = item_diagnostics(db, item);
+        let is_sound = matches!(item.decl(db), Decl::Function(_) | Decl::Constant(_))
+            && !found.iter().any(Diagnostic::is_error);
+        let singular = is_sound.then(|| lints::singularities(db, item));
+        Verdict {
+            item,
+            found,
+            reads: output_reads(db, item),
+            singular: singular.unwrap_or_default(),
+            is_in_cycle: is_recursive(db, item),
+        }
+    })
 }
 
 fn output_reads(db: &dyn Db, item: Item) -> Option<&Vec<(Item, Diagnostic)>> {
@@ -76,24 +105,31 @@ fn output_reads(db: &dyn Db, item: Item) -> Option<&Vec<(Item, Diagnostic)>> {
 pub fn check_ahead(db: &Database, file: File) {
     /// A thread pays off for this many items.
     const LEAST_PART: usize = 100;
-    /// How many items a thread takes at a time.
-    const STRETCH: usize = 32;
     let items = file.items(db);
     // A cycle is best entered at one place.
     if items.len() < 2 * LEAST_PART || !file.is_unchecked(db) || file.may_recurse(db) {
         return;
     }
-    let (shared, taken) = (Mutex::new(db.clone()), AtomicUsize::new(0));
-    let next = || (items.chunks(STRETCH)).nth(taken.fetch_add(1, Ordering::Relaxed));
-    in_parallel(items.len() / LEAST_PART, |_, _| {
-        let db = &shared.lock().ok()?.clone();
-        for &item in std::iter::from_fn(next).flatten() {
-            item_diagnostics(db, item);
-            output_reads(db, item);
-            is_recursive(db, item);
+    let (shared, suspects) = (Mutex::new(db.clone()), &file.suspects(db));
+    let pieces = suspects.len().div_ceil(STRETCH);
+    let clean = in_parallel(items.len() / LEAST_PART, pieces, || {
+        let db = shared.lock().ok().map(|db| db.clone());
+        move |piece| {
+            let (db, items) = (db.as_ref()?, suspects.chunks(STRETCH).nth(piece)?);
+            let clean = verdicts(db, items).filter_map(|verdict| verdict.acquitted(db));
+            let clean = Vec::from_iter(clean);
+            // All their users are being checked too.
+            items.iter().for_each(|&it| _ = summaries::revise(db, it));
+            Some(clean)
         }
-        Some(())
     });
+    if let Some(clean) = clean
+        .into_iter()
+        .map(Option::flatten)
+        .collect::<Option<Vec<_>>>()
+    {
+        file.acquit(db, &clean.concat());
+    }
 }
 
 /// The items to ask again: those that an edit has reached, and the users of each function whose
@@ -120,7 +156,7 @@ fn suspects(db: &dyn Db, file: File) -> Vec<Item> {
 /// All that is wrong with one item, except for its part in a cycle of calls.
 #[salsa::tracked(returns(deref))]
 pub fn item_diagnostics(db: &dyn Db, item: Item) -> Vec<Diagnostic> {
-    let (syntax, decl) = (item.syntax(db), item.decl(db));
+    let (syntax, decl, body) = (item.syntax(db), item.decl(db), item.body(db));
     let mut found = Vec::new();
     let is_classic = item.file(db).dialect(db) == Dialect::Classic;
     match decl {
@@ -132,7 +168,7 @@ pub fn item_diagnostics(db: &dyn Db, item: Item) -> Vec<Diagnostic> {
                     .chain(check_method(db, item)),
             );
             if is_classic {
-                rules::check(item.body(db), &mut found);
+                rules::check(body, &mut found);
             }
         }
         Decl::Derivative(_) => found.extend_from_slice(&interface(db, item).diagnostics),
@@ -153,9 +189,7 @@ pub fn item_diagnostics(db: &dyn Db, item: Item) -> Vec<Diagnostic> {
         Decl::Import(imports) => imports::check(db, item, imports, &mut found),
         Decl::Constant(_) | Decl::Other(_) => {}
     }
-    if item.body(db).exprs().len() + item.body(db).stmts().len() > 0
-        || matches!(decl, Decl::Function(_))
-    {
+    if body.exprs().len() + body.stmts().len() > 0 || matches!(decl, Decl::Function(_)) {
         found.extend_from_slice(&infer(db, item).diagnostics);
         match is_classic {
             true => found.extend(missing_classic_return(db, item)),
@@ -177,7 +211,7 @@ pub fn item_diagnostics(db: &dyn Db, item: Item) -> Vec<Diagnostic> {
     }
 
     // In a function with errors, a lint would mostly see their consequences.
-    let is_sound = !found.iter().any(Diagnostic::is_error) && !item.body(db).has_syntax_errors();
+    let is_sound = !found.iter().any(Diagnostic::is_error) && !body.has_syntax_errors();
     if matches!(decl, Decl::Function(_)) {
         if is_sound {
             lints::check(db, item, &mut found);

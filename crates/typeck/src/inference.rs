@@ -32,6 +32,7 @@ pub(crate) use operators::fold;
 pub use tables::{Callee, Conversion, Inference, Meaning, Method, Plan, Site};
 
 use crate::interface::header;
+use crate::recursion::may_infer_in_circle;
 use crate::resolve::Resolve;
 use crate::unify::Table;
 use crate::{Atom, Generic, Signature, Size, Ty, generics};
@@ -42,9 +43,12 @@ pub fn infer(db: &dyn Db, item: Item) -> Inference {
     run(db, item)
 }
 
-/// Not through [`infer`], so that only interfaces can form a cycle of queries.
+/// Through [`infer`] only where that is safe: only interfaces can form a cycle of queries.
 pub(crate) fn infer_result(db: &dyn Db, item: Item) -> Ty {
-    run(db, item).result
+    match may_infer_in_circle(db, item.file(db)) {
+        true => run(db, item).result,
+        false => infer(db, item).result.clone(),
+    }
 }
 
 /// Each round takes as long as the first, so their number has a limit.
@@ -66,7 +70,10 @@ struct Lessons {
 
 fn run(db: &dyn Db, item: Item) -> Inference {
     let (file, body, mut lessons) = (item.file(db), item.body(db), Lessons::default());
-    let is_full = file.dialect(db) == Dialect::Full;
+    let (is_full, signature) = (
+        file.dialect(db) == Dialect::Full,
+        &header(db, item).signature,
+    );
     let (generics, assignments) = (generics(db, item), variables::count_assignments(body));
     for round in 1.. {
         let mut context = Context {
@@ -75,7 +82,7 @@ fn run(db: &dyn Db, item: Item) -> Inference {
             file,
             body,
             is_full,
-            signature: &header(db, item).signature,
+            signature,
             generics: &generics,
             assignments: &assignments,
             lessons: &mut lessons,
@@ -88,7 +95,7 @@ fn run(db: &dyn Db, item: Item) -> Inference {
             instances: Vec::new(),
             holes: Vec::new(),
             equations: Vec::new(),
-            spines: Vec::new(),
+            spines: Vec::with_capacity(16),
             allows_out_calls: false,
             lambda_params: FxHashMap::default(),
             expected: FxHashMap::default(),
@@ -143,14 +150,13 @@ struct Context<'db> {
 impl Context<'_> {
     fn item(&mut self) {
         let (body, signature) = (self.body, self.signature);
-        let mut defaults = signature;
+        let (mut defaults, decl) = (signature, self.item.decl(self.db));
+        let is_inferred = decl.is_inferred();
         for (position, param) in signature.params.iter().enumerate() {
             self.set_type(LocalId::param(position), param.ty.clone());
         }
-        let (written, name) = match self.item.decl(self.db) {
-            Decl::Function(decl) if self.item.decl(self.db).is_inferred() => {
-                (decl.result.clone(), &decl.ident)
-            }
+        let (written, name) = match decl {
+            Decl::Function(decl) if is_inferred => (decl.result.clone(), &decl.ident),
             Decl::Function(decl) => {
                 self.function.result = Some(signature.result.clone());
                 self.function.written = decl.result.as_ref().map(|written| written.range);
@@ -170,11 +176,11 @@ impl Context<'_> {
             self.declare_classic_locals();
         }
         self.block(body.top());
-        self.result.result = match self.item.decl(self.db).is_inferred() {
+        self.result.result = match is_inferred {
             true => self.inferred_result(),
             false => signature.result.clone(),
         };
-        if let (Decl::Constant(decl), Ty::Void) = (self.item.decl(self.db), &self.result.result) {
+        if let (Decl::Constant(decl), Ty::Void) = (decl, &self.result.result) {
             let error = Diagnostic::new(
                 Code::AssignTypeMismatch,
                 decl.ident.range,

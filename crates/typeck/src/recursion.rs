@@ -61,10 +61,12 @@ fn suspicion(db: &dyn Db, file: File) -> Suspicion {
     }
 }
 
-/// The same, after a look at all that the methods lead to, if that is so little that each edit can afford it.
+/// How many items of a file a query may visit, although each edit checks it again.
+const MAX_ITEMS: usize = 32;
+
+/// The same, after a look at all that the methods lead to, if that is little.
 #[salsa::tracked(returns(copy))]
 fn closer_suspicion(db: &dyn Db, file: File) -> Suspicion {
-    const MAX_ITEMS: usize = 32;
     let first = suspicion(db, file);
     if first != Suspicion::Methods {
         return first;
@@ -83,6 +85,14 @@ fn closer_suspicion(db: &dyn Db, file: File) -> Suspicion {
         done += 1;
     }
     first
+}
+
+/// False if no result in the file is inferred from itself.
+#[salsa::tracked(returns(copy))]
+pub(crate) fn may_infer_in_circle(db: &dyn Db, file: File) -> bool {
+    let may_close =
+        |(count, method): (usize, Item)| count == MAX_ITEMS || method.decl(db).is_inferred();
+    suspicion(db, file) == Suspicion::Names || methods(db, file).enumerate().any(may_close)
 }
 
 fn methods(db: &dyn Db, file: File) -> impl Iterator<Item = Item> {

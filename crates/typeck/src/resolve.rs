@@ -48,9 +48,12 @@ pub fn generics(db: &dyn Db, item: Item) -> Vec<Arc<Generic>> {
         kind: decl.kind,
         name: decl.ident.name.clone(),
     };
-    let inherited = owning_class(db, item).map_or(&[][..], |class| class.decl(db).generics());
+    let decl = item.decl(db);
+    let is_method = matches!(decl, Decl::Function(function) if function.class.is_some());
+    let class = is_method.then(|| owning_class(db, item)).flatten();
+    let inherited = class.map_or(&[][..], |class| class.decl(db).generics());
     (0..)
-        .zip(inherited.iter().chain(item.decl(db).generics()))
+        .zip(inherited.iter().chain(decl.generics()))
         .map(generic)
         .map(Arc::new)
         .collect()

@@ -1,8 +1,8 @@
 //! Parsing a file when it is first looked into. Most of the modules that a file leads to never are.
 
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use ladera_syntax::{Document, MAX_FILE_SIZE};
+use ladera_syntax::{Chunk, Document, MAX_FILE_SIZE};
 use rustc_hash::FxHashMap;
 use salsa::{Durability, Setter};
 
@@ -15,8 +15,8 @@ use crate::summaries::Summaries;
 use crate::threads::in_parallel;
 use crate::{Db, Dialect, File, Item, Name};
 
-/// A thread pays off for this many bytes.
-const LEAST_PART: usize = 32 << 10;
+/// A thread takes this many bytes at a time, and pays off for two such parts.
+const PART: usize = 16 << 10;
 
 #[derive(Debug, Default)]
 pub struct Source {
@@ -25,6 +25,8 @@ pub struct Source {
     parsed: OnceLock<Parsed>,
     /// Whether the text may hold a custom rule.
     spells_rule: OnceLock<bool>,
+    /// See [`File::skim_imports`].
+    imports: OnceLock<Option<Vec<Name>>>,
     is_frozen: bool,
     /// Only if it is frozen.
     definitions: OnceLock<FxHashMap<Name, Definitions>>,
@@ -129,7 +131,8 @@ impl File {
             let imports = chunks.flat_map(lower_imports);
             Some(imports.map(|import| import.module.name).collect())
         };
-        self.with_unparsed(db, skim)?
+        let known = &self.source(db).imports;
+        self.with_unparsed(db, |text| known.get_or_init(|| skim(text)).clone())?
     }
 }
 
@@ -166,33 +169,38 @@ fn is_sound(document: &Document) -> bool {
         .all(|chunk| chunk.errors().is_empty())
 }
 
-/// The document, and each chunk's items.
-fn lower(text: &str, dialect: Dialect) -> (Document, Vec<Vec<Lowered>>) {
-    let document = Document::parse(text);
-    let items = document
-        .chunks()
-        .iter()
-        .map(|it| lower_chunk(it, dialect))
-        .collect();
+/// A document, and each chunk's items.
+type Part = (Document, Vec<Vec<Lowered>>);
+
+fn lower(text: &str, dialect: Dialect, keeps_trees: bool) -> Part {
+    let mut document = Document::parse(text);
+    let taken = (!keeps_trees).then(|| document.take_trees());
+    let lower = |(index, chunk): (usize, &Arc<Chunk>)| {
+        let root = (taken.as_ref()).map_or_else(|| chunk.root(), |trees| trees[index].root());
+        lower_chunk(chunk, root, dialect)
+    };
+    let items = document.chunks().iter().enumerate().map(lower).collect();
     (document, items)
 }
 
-fn lower_in_parts(
-    text: &str,
-    dialect: Dialect,
-    most_parts: usize,
-) -> (Document, Vec<Vec<Lowered>>) {
-    let starts = |part: usize, parts: usize| match part {
-        0 => 0,
-        _ => next_definition(text, text.len() * part / parts),
-    };
-    let parts = in_parallel(most_parts, |part, parts| {
-        let range = starts(part, parts)..starts(part + 1, parts);
+fn lower_in_parts(text: &str, count: usize, lower: impl Fn(&str) -> Part + Sync) -> Part {
+    let mut starts = vec![0];
+    for part in 1..=count {
+        let (last, from) = (starts[starts.len() - 1], text.len() / count * part);
+        starts.extend(
+            (last < from)
+                .then(|| next_definition(text, from))
+                .filter(|&at| last < at && at < text.len()),
+        );
+    }
+    starts.push(text.len());
+    let work = |part: usize| {
         (
-            range.end,
-            lower(text.get(range).unwrap_or_default(), dialect),
+            starts[part + 1],
+            lower(&text[starts[part]..starts[part + 1]]),
         )
-    });
+    };
+    let parts = in_parallel(count.div_ceil(2), starts.len() - 1, || work);
     let (mut document, mut items) = (Document::default(), Vec::new());
     let mut append = |(part, lowered)| {
         document.append(part);
@@ -201,14 +209,14 @@ fn lower_in_parts(
     let mut start = 0;
     for part in parts {
         match part {
-            Some((end, part)) if end >= start && (end == text.len() || is_sound(&part.0)) => {
+            Some((end, part)) if end == text.len() || is_sound(&part.0) => {
                 append(part);
                 start = end;
             }
             _ => break,
         }
     }
-    append(lower(&text[start..], dialect));
+    append(lower(&text[start..]));
     (document, items)
 }
 
@@ -219,9 +227,12 @@ fn parse(db: &dyn Db, file: File, text: &str, is_frozen: bool) -> Parsed {
     } else {
         Durability::LOW
     };
-    let (document, lowered) = match text.len() / LEAST_PART {
-        parts @ 2.. if text.len() <= MAX_FILE_SIZE => lower_in_parts(text, file.dialect(db), parts),
-        _ => lower(text, file.dialect(db)),
+    // A check reads no tree after this, and their memory serves the next file.
+    let dialect = file.dialect(db);
+    let lower = |text: &str| lower(text, dialect, !is_frozen);
+    let (document, lowered) = match text.len() / PART {
+        count @ 4.. if text.len() <= MAX_FILE_SIZE => lower_in_parts(text, count, lower),
+        _ => lower(text),
     };
     let calls = (lowered.iter().flatten()).map(|item| (item.decl.name(), &item.called_names[..]));
     let levels = Levels::of(calls);
@@ -275,11 +286,9 @@ fn shortcuts_find_what_a_whole_parse_does() {
         let mut db = crate::Database::new();
         let file = File::new(&mut db, "a.loma", &text);
         let skimmed = file.imported_modules(&db);
-        assert_eq!(
-            &lower_in_parts(&text, Dialect::Full, 3).0,
-            file.document(&db),
-            "{text}"
-        );
+        let (in_parts, _) = lower_in_parts(&text, 3, |text| lower(text, Dialect::Full, false));
+        in_parts.chunks().iter().for_each(|chunk| _ = chunk.root());
+        assert_eq!(&in_parts, file.document(&db), "{text}");
         assert_eq!(skimmed, file.imported_modules(&db), "{text}");
     }
 }

@@ -137,12 +137,13 @@ impl Lowering<'_> {
         let (operator, mut exprs) = (node.token(AugmentedEq), node.exprs());
         let op = operator.and_then(|operator| {
             let symbol = operator.text.trim_end_matches('=');
-            let help = self.is_classic().then(|| self.spelled_out(node, symbol));
-            self.extension(
-                operator.range,
-                format!("`{}`", operator.text),
-                help.flatten(),
-            );
+            if self.is_classic() {
+                let (what, help) = (
+                    format!("`{}`", operator.text),
+                    self.spelled_out(node, symbol),
+                );
+                self.extension(operator.range, what, help);
+            }
             BinaryOp::written(symbol)
         });
         let [target, value] = [(); 2].map(|()| self.expr_or_missing(exprs.next(), node));

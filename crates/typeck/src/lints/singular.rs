@@ -30,6 +30,16 @@ pub(crate) fn singularities(db: &dyn Db, item: Item) -> Vec<Option<Diagnostic>> 
     };
     let risks = Vec::from_iter(
         body.exprs()
+            .filter(|(_, expr)| {
+                matches!(
+                    expr,
+                    Expr::Call { .. }
+                        | Expr::Binary {
+                            op: BinaryOp::Div | BinaryOp::Pow,
+                            ..
+                        }
+                )
+            })
             .filter_map(|(id, _)| Some((id, reader.risk(id)?))),
     );
     if risks.is_empty() || !body.exprs().any(is_gap_or_max) {
