@@ -166,3 +166,17 @@ d_least = grad(least)
     );
     expect(program, "f.loma endless x=-Infinity", 1, &["gives nan"]);
 }
+
+#[test]
+fn a_sum_of_adjoints_over_trips_is_placed_at_its_term() {
+    let program = "\
+def f(x: float, n: int) -> float:
+    y = 0.0
+    for i in range(n):
+        y += 1e38 * sin(x + i * 1e-3)
+    return y
+slope = grad(f)
+";
+    let parts = ["error: f.loma:4:", "gives inf, in a sum of adjoints"];
+    expect(program, "f.loma slope x=0 n=9", 1, &parts);
+}

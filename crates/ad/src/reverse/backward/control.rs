@@ -1,6 +1,7 @@
 //! The backward sweep over branches, and over loops whose trips share a tape.
 
-use ladera_ir::{Block, Inst, Label, Op, Operator, Order, Var};
+use ladera_ir::{Block, Inst, Label, Op, Operator, Order, Position, Sweep, Value, Var};
+use rustc_hash::FxHashMap;
 
 use super::{Adjoints, Backward};
 
@@ -83,14 +84,21 @@ impl Backward<'_> {
             .for_each(|param| _ = adjoints.remove(param));
 
         // The adjoints of variables from outside are summed over the trips.
+        let origins: FxHashMap<Value, Position> = insts
+            .iter()
+            .flat_map(|inst| inst.results.iter().map(|&result| (result.into(), inst.at)))
+            .collect();
         self.builder.open();
         self.builder.append(insts);
         for (&var, &term) in &adjoints {
+            self.builder.at = *origins.get(&term).unwrap_or(&inst.at);
+            self.builder.at.sweep = Sweep::Adjoint(None);
             let sum = self.namesake(var, Label::derived);
             params.push(sum);
             args.push(self.take_adjoint(var));
             yields.push(self.builder.math(Operator::Add, &[sum.into(), term]));
         }
+        self.builder.at = inst.at;
         params.insert(0, self.again(body.params[0]));
         let body = self.builder.close(params, yields);
         let order = if inst.op == Op::For(Order::Down) {
