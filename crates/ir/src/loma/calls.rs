@@ -4,6 +4,7 @@ use super::Printer;
 use super::exprs::Expr;
 use super::memory::{Memory, Place};
 use super::types::{collect_sizes, size_parameters};
+use super::uses::Uses;
 use super::writer::{Binding, Body, Writer};
 use crate::host::{HostType, Size};
 use crate::{FuncId, Inst, ScalarType, Type};
@@ -100,7 +101,10 @@ impl<'m> Body<'_, '_, 'm> {
 
     /// An overlay has a list for each buffer that it stands in for, which only its own function knows.
     fn inline(&mut self, inst: &'m Inst, callee: FuncId) {
-        let binding = |&arg: &crate::Value| match self.function.ty(arg).scalar() {
+        let module = self.out.printer.module;
+        let (function, uses) = (&module[callee], Uses::of(module, &module[callee]));
+        let binding = |(&arg, &param)| match self.function.ty(arg).scalar() {
+            Some(_) if !uses.is_used(param) => Binding::Number(self.expr(arg)),
             Some(ty) => {
                 let (name, value) = (self.name(&[arg], "argument"), self.expr(arg));
                 self.out
@@ -109,10 +113,12 @@ impl<'m> Body<'_, '_, 'm> {
             }
             None => Binding::Memory(self.memory(arg)),
         };
-        let (args, function) = (
-            inst.args.iter().map(binding).collect(),
-            &self.out.printer.module[callee],
-        );
+        let args = inst
+            .args
+            .iter()
+            .zip(&function.body.params)
+            .map(binding)
+            .collect();
         let mut inner = Body::new(self.out, function, args);
         inner.block(&function.body);
         let values = Vec::from_iter(function.body.yields.iter().map(|&value| inner.typed(value)));
