@@ -183,3 +183,75 @@ test('formatting', function()
   vim.lsp.buf.format({ timeout_ms = PATIENCE_MS })
   same(vim.fn.getline(1, '$'), { 'def double(x: In[float]) -> float:', '    return 2 * x' })
 end)
+
+local function wait_beside(name, text)
+  wait_for(('%s beside the source, with %s'):format(name, text), function()
+    local buffer = vim.fn.winbufnr(2)
+    return vim.fs.basename(vim.fn.bufname(buffer)) == name
+      and table.concat(vim.fn.getbufline(buffer, 1, '$'), '\n'):find(text, 1, true) ~= nil
+  end)
+  same({ vim.fn.winnr(), vim.fn.winnr('$'), vim.bo[vim.fn.winbufnr(2)].readonly }, { 1, 2, true })
+end
+
+local function run_lens(title)
+  vim.ui.select = function(lenses, options, choose)
+    choose(vim.iter(lenses):find(function(lens) return vim.startswith(options.format_item(lens), title) end))
+  end
+  vim.cmd.normal('grx')
+end
+
+test('lenses open generated code in a split, which follows edits', function()
+  open('pull.loma', 5)
+  wait_for('the lenses', function() return #vim.lsp.codelens.get({ bufnr = 0 }) == 3 end)
+  run_lens('Show derivative')
+  wait_beside('force.loma', 'd_length')
+  vim.cmd('silent %substitute/length/radius/')
+  wait_beside('force.loma', 'd_radius')
+  vim.fn.cursor(5, 1)
+  run_lens('Show generated C')
+  wait_beside('force.c', '#include')
+  run_lens('Check gradient')
+  wait_beside('force.gradcheck.txt', 'force has no mismatch')
+  same(#vim.lsp.get_clients({ name = 'loma' }), 1)
+end)
+
+test('commands take the function at the cursor, and ask for its arguments', function()
+  open('pull.loma', 2)
+  vim.cmd.LomaShowDerivative()
+  wait_beside('force.loma', 'd_length')
+  vim.cmd.LomaShowGenerated()
+  wait_beside('energy.c', '#include')
+  vim.cmd('LomaCheckGradient x=3 y=4')
+  wait_beside('energy.gradcheck.txt', '4.8')
+  vim.ui.input = function(_, give) give('x=3 y=4') end
+  vim.cmd.LomaRun()
+  wait_beside('energy.run.txt', '{"return": 16.0}')
+end)
+
+test('a function is run from its lens, and can be stopped', function()
+  open('runs.loma', 4)
+  local client = vim.lsp.get_clients({ bufnr = 0 })[1]
+  local function wait_for_progress(kind)
+    wait_for('the run ' .. kind, function()
+      local value = (client.progress:pop() or {}).value
+      return value ~= nil and value.kind == kind and value.title == 'run endless'
+    end)
+  end
+  run_lens('Run')
+  wait_for_progress('begin')
+  vim.cmd.LomaStop()
+  wait_for_progress('end')
+  same(vim.fn.winnr('$'), 1)
+  vim.fn.cursor(1, 1)
+  run_lens('Run')
+  wait_beside('answer.run.txt', '{"return": 42}')
+end)
+
+test('a value that carries a derivative is in italics', function()
+  open('pull.loma')
+  wait_for('the modifier', function()
+    local token = (vim.lsp.semantic_tokens.get_at_pos(0, 1, 5) or {})[1]
+    return token ~= nil and token.modifiers.differentiable
+  end)
+  same(vim.api.nvim_get_hl(0, { name = '@lsp.mod.differentiable.loma', link = false }).italic, true)
+end)

@@ -20,9 +20,28 @@ const screenshot = (name: string) =>
 const ownServerStarts = () => (existsSync(join(code.folder, ".vscode/starts")) ? code.read(".vscode/starts").length : 0);
 
 /** The editor colours a line by giving each run of one colour its own element. */
+function token(editor: Locator, word: string): Locator {
+  return editor.locator(".view-line span span", { hasText: new RegExp(`\\b${word}\\b`) }).first();
+}
+
 function colour(editor: Locator, word: string): Promise<string> {
-  const run = editor.locator(".view-line span span", { hasText: new RegExp(`\\b${word}\\b`) }).first();
-  return run.evaluate((element) => getComputedStyle(element).color);
+  return token(editor, word).evaluate((element) => getComputedStyle(element).color);
+}
+
+const lens = (file: string, title: string) => code.editor(file).locator(".codelens-decoration a", { hasText: title });
+const toast = (text: string) => code.page.locator(".notification-toast", { hasText: text }).first();
+
+/** Waits for a generated file in the second column, while `source` keeps the focus. */
+async function waitBeside(source: string, name: string, text: RegExp): Promise<void> {
+  const groups = code.page.locator(".editor-group-container");
+  await groups.nth(1).locator(code.editor(name)).locator(".view-line", { hasText: text }).first().waitFor();
+  await groups.first().and(code.page.locator(".active")).locator(code.editor(source)).waitFor();
+  assert.equal(await groups.count(), 2);
+}
+
+async function openAlone(name: string): Promise<Locator> {
+  await code.run("View: Close All Editor Groups");
+  return code.open(name);
 }
 
 function configure(settings: object): void {
@@ -145,7 +164,7 @@ test("a classic file is converted, once", async () => {
   await code.editor("count.loma").locator(".view-line", { hasText: /for\sk\sin\srange/ }).waitFor();
   await code.open("count.py");
   await code.run("Loma: Convert to the Full Dialect");
-  await code.page.locator(".notification-toast", { hasText: "exists already" }).first().waitFor();
+  await toast("exists already").waitFor();
 });
 
 test("formatting", async () => {
@@ -160,6 +179,21 @@ test("other Python is left alone", async () => {
   const editor = await code.open("host.py");
   await code.status("Python").waitFor();
   assert.equal(await editor.locator(".squiggly-error").count(), 0);
+});
+
+test("a value that carries a derivative is in italics", async () => {
+  const editor = await code.open("dead.loma");
+  const slant = (word: string) => token(editor, word).evaluate((element) => getComputedStyle(element).fontStyle);
+  await eventually(async () => {
+    assert.deepEqual([await slant("light"), await slant("band")], ["italic", "normal"]);
+  });
+});
+
+test("an untrusted workspace's code is not run", async () => {
+  await code.open("runs.loma");
+  await lens("runs.loma", "Run").first().click();
+  await toast("needs a trusted workspace").waitFor();
+  await code.run("Notifications: Clear All Notifications");
 });
 
 test("the workspace's own server runs only once the workspace is trusted, and restarts", async () => {
@@ -179,4 +213,69 @@ test("the workspace's own server runs only once the workspace is trusted, and re
   await code.moveTo(2, 12);
   await code.page.keyboard.type("missing * ");
   await editor.locator(".squiggly-error").waitFor();
+});
+
+test("a dead gradient is explained, and checked from its lens", async () => {
+  const editor = await openAlone("dead.loma");
+  await editor.locator(".squiggly-warning").waitFor();
+  await code.moveTo(8, 27);
+  await code.run("Show or Focus Hover");
+  await editor.locator(".monaco-hover", { hasText: "reaches the result only through `int` here" }).waitFor();
+  await screenshot("zero-gradient");
+  await code.moveTo(1, 12);
+  await code.run("Show or Focus Hover");
+  await editor.locator(".monaco-hover", { hasText: "no derivative flows from it to the outputs" }).waitFor();
+  await screenshot("dead-variable");
+  await press("Escape");
+  await lens("dead.loma", "Check gradient").click();
+  await waitBeside("dead.loma", "d_loss.gradcheck.txt", /^d_loss\shas/);
+});
+
+test("generated code opens beside the source, and follows edits", async () => {
+  await openAlone("pull.loma");
+  await lens("pull.loma", "Show derivative").click();
+  await waitBeside("pull.loma", "force.loma", /d_length/);
+  await code.run("View: Toggle Primary Side Bar Visibility");
+  await screenshot("show-derivative");
+  await code.run("View: Toggle Primary Side Bar Visibility");
+  await code.moveTo(2, 19);
+  await code.page.keyboard.type("0.25 + ");
+  await waitBeside("pull.loma", "force.loma", /0\.25/);
+  await lens("pull.loma", "Show generated C").click();
+  await waitBeside("pull.loma", "force.c", /#include/);
+});
+
+test("commands take the function at the cursor, and ask for its arguments", async () => {
+  await openAlone("square.loma");
+  await code.moveTo(2, 5);
+  await code.run("Loma: Show Derivative");
+  await code.page.locator(".notification-toast", { hasText: "Show derivative:" }).waitFor();
+  await code.run("Notifications: Clear All Notifications");
+  await code.open("dead.loma");
+  await code.moveTo(2, 5);
+  await code.run("Loma: Show Derivative");
+  await waitBeside("dead.loma", "d_loss.loma", /def\sd_loss/);
+  await code.page.keyboard.press("F1");
+  await code.page.keyboard.type("Loma: Run Function");
+  await code.page.locator(".quick-input-widget .monaco-list-row.focused", { hasText: "Run Function" }).click();
+  const question = code.page.locator(".quick-input-widget", { hasText: "needs a value for `height`" });
+  await question.locator("input[type=text]").fill("height=0.55 light=4");
+  await press("Enter");
+  await waitBeside("dead.loma", "shade.run.txt", /"return":\s2\.0/);
+});
+
+test("a run is cancelled from its progress bar, or stopped by its setting", async () => {
+  await openAlone("runs.loma");
+  await lens("runs.loma", "Run").nth(1).click();
+  const running = code.page.locator(".statusbar-item", { hasText: "run endless" });
+  await running.waitFor();
+  await toast("Running").getByRole("button", { name: "Cancel" }).click();
+  await running.waitFor({ state: "detached" });
+  assert.equal(await code.editor("endless.run.txt").count(), 0);
+  configure({ "loma.run.seconds": 1.5 });
+  // The setting that hid this hint is gone, so the server has the new ones.
+  await (await code.open("spring.py")).locator(".view-line", { hasText: /rev_diff\(energy\).*_dx/ }).waitFor();
+  await code.open("runs.loma");
+  await lens("runs.loma", "Run").nth(1).click();
+  await waitBeside("runs.loma", "endless.run.txt", /Stopped\safter\s1\.5\sseconds/);
 });

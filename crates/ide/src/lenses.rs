@@ -1,7 +1,7 @@
 //! Code lenses: what can be shown or run, above each derivative and each function that needs no argument.
 
-use ladera_compile::{Study, takes_derivative, why_not_exported};
-use ladera_hir::{Db, Decl, File, Item, TextRange};
+use ladera_compile::{Study, derivatives_of, takes_derivative, why_not_exported};
+use ladera_hir::{Db, Decl, File, Item, TextRange, TextSize};
 use ladera_typeck::{find_function, is_function};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -53,6 +53,33 @@ pub fn lenses(db: &dyn Db, file: File) -> Vec<Lens> {
         }
     }
     lenses
+}
+
+/// The name of the function that `action` means at `offset`. A derivative is shown for a function
+/// that takes part in it.
+pub fn subject_at(
+    db: &dyn Db,
+    file: File,
+    offset: TextSize,
+    action: Action,
+) -> Result<String, String> {
+    let (item, _) = file
+        .items_in(db, TextRange::empty(offset))
+        .filter(|&(item, start)| start + item.syntax(db).range().start() <= offset)
+        .last()
+        .filter(|&(item, _)| is_function(db, item))
+        .ok_or("the cursor is in no function")?;
+    let name = item.name(db);
+    let meant = match action {
+        Action::ShowDerivative if !takes_derivative(db, item) => derivatives_of(db, item)
+            .next()
+            .ok_or_else(|| format!("nothing in this file takes a derivative of `{name}`"))?,
+        _ => item,
+    };
+    match why_not_exported(db, meant) {
+        Some(reason) => Err(format!("`{}` {reason}", meant.name(db))),
+        None => Ok(meant.name(db).into()),
+    }
 }
 
 /// The function of that name, lowered so that it can be shown; or why it cannot be.

@@ -56,7 +56,7 @@ pub use ladera_hir::{
 };
 pub use ladera_syntax::{Chunk, Encoding, MAX_FILE_SIZE, Position, SyntaxError};
 pub use ladera_typeck::check_ahead;
-pub use lenses::{Action, Lens, lenses, study_function};
+pub use lenses::{Action, Lens, lenses, study_function, subject_at};
 pub use outline::{Match, Outline, OutlineKind, outline};
 pub use references::{Importers, Reference, highlights, references};
 pub use rename::{prepare_rename, rename};

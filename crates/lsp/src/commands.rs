@@ -64,7 +64,9 @@ pub(crate) fn lenses(view: &View) -> Vec<CodeLens> {
 pub(crate) async fn execute(
     owner: &Owner,
     ExecuteCommandParams {
-        command, arguments, ..
+        command,
+        mut arguments,
+        ..
     }: ExecuteCommandParams,
 ) -> Result<Value> {
     let action = ACTIONS.into_iter().find(|known| known.1 == command);
@@ -73,14 +75,32 @@ pub(crate) async fn execute(
             "there is no command `{command}`"
         )));
     }
+    let uri = arguments.first().and_then(|uri| uri.as_str()?.parse().ok());
+    let uri: Url =
+        uri.ok_or_else(|| Error::invalid_params("the first argument must be a file's URI"))?;
+    if let Some((action, _, title)) = action
+        && let Some(subject) = arguments.get_mut(1)
+        && let Ok(cursor) = serde_json::from_value::<Position>(subject.clone())
+    {
+        let find = move |view: &View| {
+            Some(ladera_ide::subject_at(
+                &view.db,
+                view.file,
+                view.offset(cursor),
+                action,
+            ))
+        };
+        let found = owner.ask(uri.clone(), find).await?;
+        *subject = found
+            .unwrap_or_else(|| Err("it is no loma file".into()))
+            .map_err(|reason| refusal(format!("{title}: {reason}")))?
+            .into();
+    }
     let words: Option<Vec<String>> = arguments
         .iter()
         .map(|word| word.as_str().map(String::from))
         .collect();
     let words = words.ok_or_else(|| Error::invalid_params("each argument must be a string"))?;
-    let uri = words.first().and_then(|uri| uri.parse().ok());
-    let uri: Url =
-        uri.ok_or_else(|| Error::invalid_params("the first argument must be a file's URI"))?;
     let Some((action, _, title)) = action else {
         let converted = owner.ask(uri, |view| Some(Converted::of(view))).await?;
         let created = converted
@@ -98,10 +118,9 @@ pub(crate) async fn execute(
                 .chars()
                 .all(|c| !c.is_ascii() || c.is_ascii_alphanumeric() || c == '_')
     };
-    let function = words
-        .get(1)
-        .filter(is_name)
-        .ok_or_else(|| Error::invalid_params("the second argument must be a function's name"))?;
+    let function = words.get(1).filter(is_name).ok_or_else(|| {
+        Error::invalid_params("the second argument must be a function's name or a position")
+    })?;
     let outcome = match action {
         Action::ShowDerivative | Action::ShowGenerated => {
             showing::show(owner, uri, function, action).await?

@@ -14,5 +14,7 @@ highlight default link lomaMode StorageClass
 highlight default link lomaType Type
 highlight default link lomaKeyword Keyword
 highlight default link lomaIntrinsic Function
+highlight default lomaDifferentiable gui=italic cterm=italic
+highlight default link @lsp.mod.differentiable.loma lomaDifferentiable
 
 let b:current_syntax = 'loma'

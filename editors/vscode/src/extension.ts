@@ -1,7 +1,14 @@
 import * as path from "node:path";
 
 import * as vscode from "vscode";
-import { DidChangeConfigurationNotification, ExecuteCommandRequest, LanguageClient } from "vscode-languageclient/node";
+import {
+  DidChangeConfigurationNotification,
+  ExecuteCommandRequest,
+  LanguageClient,
+  type Middleware,
+} from "vscode-languageclient/node";
+
+import { ACTIONS, perform, showBeside } from "./actions";
 
 let client: LanguageClient | undefined;
 /** Starts and stops run one after another, so that two restarts never leave two servers. */
@@ -18,14 +25,20 @@ export function activate(context: vscode.ExtensionContext): void {
     }),
     vscode.commands.registerTextEditorCommand("loma.convertFile", ({ document }) => {
       const params = { command: "loma.convert", arguments: [document.uri.toString()] };
-      client?.sendRequest(ExecuteCommandRequest.type, params).catch((error: unknown) => {
-        void vscode.window.showErrorMessage(cause(error));
-      });
+      client?.sendRequest(ExecuteCommandRequest.type, params).catch(showError);
     }),
+    ...ACTIONS.map((command) =>
+      vscode.commands.registerTextEditorCommand(`${command}AtCursor`, ({ document, selection }) => {
+        const { line, character } = selection.active;
+        if (client !== undefined) {
+          perform(client, command, document.uri.toString(), { line, character }).catch(showError);
+        }
+      }),
+    ),
     vscode.workspace.onDidChangeConfiguration(async (change) => {
       if (change.affectsConfiguration("loma.server")) {
         await restart();
-      } else if (change.affectsConfiguration("loma.inlayHints")) {
+      } else if (change.affectsConfiguration("loma")) {
         await client?.sendNotification(DidChangeConfigurationNotification.type, { settings: serverSettings() });
       }
     }),
@@ -41,9 +54,31 @@ function cause(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-function serverSettings(): object {
-  return { inlayHints: vscode.workspace.getConfiguration("loma").get("inlayHints") };
+function showError(error: unknown): void {
+  void vscode.window.showErrorMessage(cause(error));
 }
+
+function serverSettings(): object {
+  const settings = vscode.workspace.getConfiguration("loma");
+  return { inlayHints: settings.get("inlayHints"), run: settings.get("run") };
+}
+
+const middleware: Middleware = {
+  executeCommand: (command, args, next): unknown => {
+    const [uri, name] = args as [string, string];
+    const isLens = ACTIONS.includes(command) && args.length === 2;
+    return isLens && client !== undefined ? perform(client, command, uri, name).catch(showError) : next(command, args);
+  },
+  window: {
+    showDocument: async (params, token, next) => {
+      if (params.takeFocus === true) {
+        return next(params, token);
+      }
+      await showBeside(params);
+      return { success: true };
+    },
+  },
+};
 
 function serverPath(context: vscode.ExtensionContext): string {
   // The manifest restricts this setting, so an untrusted workspace's value never arrives here.
@@ -72,6 +107,7 @@ async function start(context: vscode.ExtensionContext, log: vscode.LogOutputChan
         documentSelector: ["file", "untitled"].map((scheme) => ({ scheme, language: "loma" })),
         initializationOptions: serverSettings,
         outputChannel: log,
+        middleware,
       },
     );
     await client.start();

@@ -261,6 +261,42 @@ fn the_unsaved_text_is_run_and_checked() {
 }
 
 #[test]
+fn a_command_takes_the_function_at_the_cursor() {
+    let mut session = Session::start();
+    let mut at = |command: &str, line: u32, character: u32, words: &[&str]| {
+        let mut params = session.execution(command, &[&[""], words].concat());
+        params["arguments"][1] = json!({"line": line, "character": character});
+        session.editor.request("workspace/executeCommand", params)
+    };
+    for (line, character, file) in [
+        (0, 0, "/d_swing.loma"),
+        (8, 16, "/d_swing.loma"),
+        (10, 0, "/d_spread.loma"),
+        (17, 0, "/d_spread.loma"),
+    ] {
+        let shown = at("loma.showDerivative", line, character, &[]);
+        assert!(
+            shown["result"]
+                .as_str()
+                .is_some_and(|uri| uri.ends_with(file)),
+            "{line}: {shown}"
+        );
+    }
+    assert_eq!(
+        at("loma.showDerivative", 24, 4, &[])["error"]["message"],
+        "Show derivative: nothing in this file takes a derivative of `endless`"
+    );
+    let words = [
+        "x=[1,", "2]", "links=[", "1,", "1", "]", "--target", "interp",
+    ];
+    let ran = at("loma.run", 12, 4, &words)["result"].take();
+    assert_eq!(
+        (&ran["function"], &ran["output"]),
+        (&json!("spread"), &json!("{\"return\": 8.0}\n"))
+    );
+}
+
+#[test]
 fn a_run_is_bounded_and_leaves_the_server_answering() {
     let mut session = Session::start();
     let greedy = session.execute("loma.run", &["greedy"])["result"].take();

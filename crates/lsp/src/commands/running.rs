@@ -12,6 +12,23 @@ use crate::library::write_read_only;
 use crate::owner::{Owner, apart};
 use crate::view::{View, path_of};
 
+/// Editors split a line at its spaces, so the parts of a value such as `x=[1, 2]` are joined again.
+fn rejoined(words: &[String]) -> Vec<String> {
+    let (mut whole, mut depth) = (Vec::<String>::new(), 0);
+    for word in words {
+        match whole.last_mut() {
+            Some(last) if depth > 0 => *last += &format!(" {word}"),
+            _ => whole.push(word.clone()),
+        }
+        let starts_value = |(_, value): (_, &str)| value.starts_with(['[', '{']);
+        if depth > 0 || word.split_once('=').is_some_and(starts_value) {
+            depth += word.matches(['[', '{']).count();
+            depth = depth.saturating_sub(word.matches([']', '}']).count());
+        }
+    }
+    whole
+}
+
 /// `words` are the function's name and then its arguments.
 pub(super) async fn run(
     owner: &Owner,
@@ -19,7 +36,8 @@ pub(super) async fn run(
     command: &'static str,
     words: &[String],
 ) -> jsonrpc::Result<Result<Value, String>> {
-    let report_name = format!("{}.{command}.txt", words[0]);
+    let function = words[0].clone();
+    let report_name = format!("{function}.{command}.txt");
     let gather = move |view: &View| {
         let source = path_of(&view.uri);
         let report = view.files.library.generated(&source, &report_name);
@@ -44,7 +62,7 @@ pub(super) async fn run(
     process
         .arg(command)
         .arg("-")
-        .args(words)
+        .args(rejoined(words))
         .env("NO_COLOR", "1");
     // A document that was never saved has no folder, and only its name can say its dialect.
     match source
@@ -89,7 +107,8 @@ pub(super) async fn run(
         let output = output + &remark;
         write_read_only(&report, &format!("$ lsp-cli {title}\n{output}"))
             .map_err(|cause| format!("cannot write {}: {cause}", report.display()))?;
-        Ok(json!({"uri": super::open(client, &report, false)?, "status": status, "output": output}))
+        let uri = super::open(client, &report, false)?;
+        Ok(json!({"uri": uri, "function": function, "status": status, "output": output}))
     })
     .await
 }
