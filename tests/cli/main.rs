@@ -3,6 +3,7 @@
 mod build;
 mod check;
 mod check_ci;
+mod debugging;
 mod examples;
 mod explain;
 mod fmt;

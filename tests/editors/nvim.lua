@@ -221,11 +221,12 @@ test('commands take the function at the cursor, and ask for its arguments', func
   wait_beside('force.loma', 'd_length')
   vim.cmd.LomaShowGenerated()
   wait_beside('energy.c', '#include')
-  vim.cmd('LomaCheckGradient x=3 y=4')
-  wait_beside('energy.gradcheck.txt', '4.8')
-  vim.ui.input = function(_, give) give('x=3 y=4') end
+  vim.cmd('LomaCheckGradient arm=5 turn=0')
+  wait_beside('energy.gradcheck.txt', 'gradcheck energy arm=5 turn=0')
+  wait_beside('energy.gradcheck.txt', 'energy has no mismatch')
+  vim.ui.input = function(_, give) give('arm=5 turn=0') end
   vim.cmd.LomaRun()
-  wait_beside('energy.run.txt', '{"return": 16.0}')
+  wait_beside('energy.run.txt', '{"return": 9.0}')
 end)
 
 test('a function is run from its lens, and can be stopped', function()

@@ -236,7 +236,10 @@ test("generated code opens beside the source, and follows edits", async () => {
   await lens("pull.loma", "Show derivative").click();
   await waitBeside("pull.loma", "force.loma", /d_length/);
   await code.run("View: Toggle Primary Side Bar Visibility");
+  await code.page.setViewportSize({ width: 1240, height: 480 });
+  await code.editor("force.loma").locator(".view-line", { hasText: /return\s\(d_arm/ }).waitFor();
   await screenshot("show-derivative");
+  await code.page.setViewportSize({ width: 1100, height: 560 });
   await code.run("View: Toggle Primary Side Bar Visibility");
   await code.moveTo(2, 19);
   await code.page.keyboard.type("0.25 + ");

@@ -197,6 +197,7 @@ fn costs(report: &LoopReport, has_storage: bool) -> Option<String> {
     }
     let mut choices = Vec::from_iter(report.choices.iter().map(|(choice, ..)| *choice));
     choices.dedup();
+    let has_vector_copy = choices.contains(&Choice::Vectors);
     for choice in choices {
         let places = report
             .choices
@@ -210,7 +211,10 @@ fn costs(report: &LoopReport, has_storage: bool) -> Option<String> {
         sentences.push(match choice {
             Choice::Vectors => "it is vectorised.".into(),
             Choice::Rows => "its items walk along rows, so they go to threads one by one, and a `parallel` loop inside gets the vectors.".into(),
-            Choice::Plain => "a copy of it is not vectorised, since it is inside vector code, or its items share stored values.".into(),
+            Choice::Plain => format!(
+                "{} not vectorised, since it is inside vector code, or its items share stored values.",
+                if has_vector_copy { "a copy of it is" } else { "it is itself" }
+            ),
             Choice::OneThread => "it runs on one thread, since it reads back sums that items may share.".into(),
             Choice::Gather => format!("it gathers on {places}."),
             Choice::Scatter => format!("it scatters on {places}."),

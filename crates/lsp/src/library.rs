@@ -65,5 +65,8 @@ pub(crate) fn write_read_only(path: &Path, text: &str) -> io::Result<()> {
     file.write_all(text.as_bytes())?;
     let mut permissions = file.as_file().metadata()?.permissions();
     permissions.set_readonly(true);
-    file.persist(path)?.set_permissions(permissions)
+    // Before it has its name, since an editor that watches it reloads it at once.
+    file.as_file().set_permissions(permissions)?;
+    file.persist(path)?;
+    Ok(())
 }
