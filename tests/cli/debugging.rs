@@ -5,8 +5,16 @@ use crate::support::Project;
 const PAGE: &str = include_str!("../../docs/debugging.md");
 /// In the page's order, each with the code of its warning.
 const PROGRAMS: [(&str, &str, Option<&str>); 2] = [
-    ("dead.loma", include_str!("../editors/workspace/dead.loma"), Some("[zero-gradient]")),
-    ("pull.loma", include_str!("../editors/workspace/pull.loma"), None),
+    (
+        "dead.loma",
+        include_str!("../editors/workspace/dead.loma"),
+        Some("[zero-gradient]"),
+    ),
+    (
+        "pull.loma",
+        include_str!("../editors/workspace/pull.loma"),
+        None,
+    ),
 ];
 
 #[test]

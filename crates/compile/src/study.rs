@@ -7,6 +7,8 @@ mod roots;
 mod source;
 mod variables;
 
+use std::path::Path;
+
 use ladera_codegen::Flavour;
 use ladera_hir::{Db, Diagnostic, File, Item};
 use ladera_lower::Program;
@@ -24,7 +26,19 @@ pub struct Study {
 impl Study {
     /// The file and its imports must have no errors.
     pub fn of(db: &dyn Db, file: File, functions: &[Item]) -> Result<Study, Box<Diagnostic>> {
-        let program = ladera_lower::lower_with_names(db, file, functions)?;
+        let mut program = ladera_lower::lower_with_names(db, file, functions)?;
+        // The editor knows files by their whole paths, which would crowd each comment and note.
+        let folder = Path::new(file.path(db)).parent().unwrap_or(Path::new(""));
+        for name in program
+            .module
+            .files
+            .iter_mut()
+            .filter(|_| folder.is_absolute())
+        {
+            if let Ok(short) = Path::new(name).strip_prefix(folder) {
+                *name = short.display().to_string();
+            }
+        }
         Ok(Study {
             program,
             texts: Vec::new(),

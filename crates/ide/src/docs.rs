@@ -1,11 +1,12 @@
 //! Documentation: the comments above or beside a definition, and what Ladera adds.
 
-use ladera_hir::{Db, Item, Mode, TextRange, TextSize};
+use ladera_hir::{Db, Decl, Expr, Item, Mode, TextRange, TextSize};
 use ladera_syntax::Node;
 use ladera_syntax::SyntaxKind::{Block, Colon, ExprStmt, FunctionDef, Str};
-use ladera_typeck::{Callee, signature};
+use ladera_typeck::{Callee, Form, Plan, Ty, infer, signature};
 
 use crate::builtins::{DUAL_FIELD_DOCS, intrinsic_docs};
+use crate::insight::listed;
 use crate::symbol::Symbol;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -129,8 +130,47 @@ pub(crate) fn docs(db: &dyn Db, symbol: Symbol) -> Docs {
             derivative.operand.name(db)
         )
     });
-    let notes = notes.into_iter().collect();
+    let notes = notes
+        .or_else(|| derivation_note(db, item))
+        .into_iter()
+        .collect();
     Docs { comment, notes }
+}
+
+/// For a constant such as `slope = grad(f, wrt=x)`, whose signature does not say what it is by.
+fn derivation_note(db: &dyn Db, item: Item) -> Option<String> {
+    let Decl::Constant(_) = item.decl(db) else {
+        return None;
+    };
+    let (body, types) = (item.body(db), infer(db, item));
+    let value = *body[*body.top().first()?].exprs().last()?;
+    let (Expr::Call { args, .. }, Plan::Derive(by)) = (&body[value], types.plan(value)?) else {
+        return None;
+    };
+    let operand = *args.first()?;
+    let (Some(Callee::Function(function)), Ty::Function(of), None) = (
+        types.callee(operand),
+        types.ty(operand),
+        types.plan(operand),
+    ) else {
+        return None;
+    };
+    let form = match by.form {
+        Form::Plain(_) => return None,
+        Form::Gradient => "gradient",
+        Form::ValueAndGradient => "value and gradient",
+        Form::Jacobian => "Jacobian",
+        Form::Hessian => "Hessian",
+    };
+    let inputs = by
+        .wrt
+        .iter()
+        .filter_map(|&position| of.params.get(position));
+    let inputs = listed(inputs.map(|param| format!("`{}`", param.name)));
+    Some(format!(
+        "The {form} of `{}` by {inputs}.",
+        function.name(db)
+    ))
 }
 
 /// The lines of a statement that is only a string.

@@ -133,7 +133,7 @@ impl Insight {
 }
 
 /// `a`, `a and b`, or `a, b and c`
-fn listed(items: impl IntoIterator<Item = String>) -> String {
+pub(crate) fn listed(items: impl IntoIterator<Item = String>) -> String {
     let mut items = Vec::from_iter(items);
     match items.pop() {
         Some(last) if !items.is_empty() => format!("{} and {last}", items.join(", ")),

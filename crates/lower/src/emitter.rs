@@ -143,6 +143,9 @@ impl<'db> Emitter<'db> {
             dense: own.dense,
             ..own.builder.finish(name, params, yields)
         };
+        if self.keeps_names {
+            crate::labels::label_loads(&mut function);
+        }
         if !self.prints {
             let is_quiet = |inst: &ladera_ir::Inst| !matches!(inst.op, Op::Print(_));
             function

@@ -1,7 +1,7 @@
 //! Gives the IR's values the names of the variables that hold them, for those who read a derivative.
 
 use ladera_hir::LocalId;
-use ladera_ir::{Label, Position, Value};
+use ladera_ir::{Function, Label, Op, Position, Value, labels_by_value};
 use ladera_typeck::Ty;
 
 use crate::emitter::Emitter;
@@ -9,6 +9,18 @@ use crate::frame::Frame;
 use crate::tree::Tree;
 use crate::value::{Part, Val};
 use crate::views::View;
+
+/// What is read from a scalar variable's cell is that variable too.
+pub(crate) fn label_loads(function: &mut Function) {
+    let (cells, mut loaded) = (labels_by_value(&function.labels), Vec::new());
+    function.body.walk(&mut |inst| {
+        if inst.op == Op::Load {
+            let labels = cells.get(&inst.args[0]).into_iter().flatten();
+            loaded.extend(labels.map(|&label| (inst.results[0].into(), label.clone())));
+        }
+    });
+    function.labels.extend(loaded);
+}
 
 impl Frame<'_, '_> {
     pub(crate) fn label(&mut self, local: LocalId, val: &Val) {

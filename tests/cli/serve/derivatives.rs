@@ -44,7 +44,7 @@ def greedy(rows: int = 2000000000) -> float:
 struct Session {
     editor: Editor,
     uri: String,
-    _project: Project,
+    project: Project,
 }
 
 impl Session {
@@ -59,7 +59,7 @@ impl Session {
         Session {
             editor,
             uri,
-            _project: project,
+            project,
         }
     }
 
@@ -258,6 +258,41 @@ fn the_unsaved_text_is_run_and_checked() {
     assert!(read(&ran["uri"]).starts_with("$ lsp-cli run main count=0\n"));
     let checked = session.execute("loma.checkGradient", &["d_swing", "steps=2"])["result"].take();
     assert_eq!(checked["status"], 0, "{checked}");
+}
+
+#[test]
+fn hover_says_what_a_gradient_is_by() {
+    let shown = Session::start().hover("d_swing =");
+    assert!(
+        shown.ends_with("The gradient of `swing` by `start`, `drag` and `gain`."),
+        "{shown}"
+    );
+}
+
+#[test]
+fn a_variable_that_a_parallel_loop_sums_is_followed_afterwards() {
+    let mut session = Session::start();
+    session.replace_text(&PROGRAM.replace("return total", "return sin(total)"));
+    let shown = session.hover("total = 0");
+    assert!(
+        shown.ends_with("The backward sweep still has it, so it is not stored."),
+        "{shown}"
+    );
+}
+
+#[test]
+fn an_imported_line_is_shown_with_its_modules_short_name() {
+    let mut session = Session::start();
+    session.project.write(
+        "waves.loma",
+        "def wave(x: float) -> float:\n    return sin(x)\n",
+    );
+    session.replace_text("from waves import wave\n\nslope = grad(wave)\n");
+    let shown = read(&session.execute("loma.showDerivative", &["slope"])["result"]);
+    assert!(
+        shown.contains("# waves.loma, line 2: return sin(x)"),
+        "{shown}"
+    );
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ladera_hir::{Code, Diagnostic, ExprId, Kind, TextRange};
+use ladera_hir::{Code, Diagnostic, Expr, ExprId, Kind, TextRange};
 
 use super::{Context, Meaning};
 use crate::resolve::Resolve;
@@ -178,7 +178,19 @@ impl Context<'_> {
                         && signature.types().any(Ty::is_unknown)
                 })
         };
-        if is_sound && !ambiguities.is_empty() && !has_unknown_parts() {
+        // Such as a field of a class that could not be imported, whose error is reported elsewhere.
+        let has_unknown_argument = || {
+            self.body.exprs().any(|(call, expr)| {
+                matches!(self.result.callee(call), Some(Callee::Function(_)))
+                    && matches!(expr, Expr::Call { args, .. }
+                        if args.iter().any(|&arg| *self.result.ty(arg).core() == Ty::Error))
+            })
+        };
+        if is_sound
+            && !ambiguities.is_empty()
+            && !has_unknown_parts()
+            && (has_cause || !has_unknown_argument())
+        {
             self.result.diagnostics.extend(ambiguities);
         }
     }
