@@ -81,6 +81,7 @@ fn hover_explains_each_kind_of_name() {
                 The parameters to differentiate by: a name, a position from 0, or a tuple of those.
             for$0ces
                 def forces[T: Real, N: Size](x: Array[T, N, 3], s: Spring, damping: T = 0.5) -> Array[T, N, 3]
+                The gradient of `energy` by `x`.
             Pa$0ir(1.0)
                 class Pair[T: Real]:
                     first: T
