@@ -78,7 +78,7 @@ class Typist:
         """Ladera differentiates the function to answer this."""
         at = self.session.position(self.session.find("return total", self.energy), "return tot")
         self.edit_body()
-        self.session.ask("hover", at, lambda hover: self.variable_fact in json.dumps(hover["contents"]))
+        self.session.ask("hover", at, lambda it: self.variable_fact in json.dumps(it["contents"]))
 
     def completion(self) -> None:
         at = self.session.position(self.line("0.5 * bodies"), "bodies[i].")

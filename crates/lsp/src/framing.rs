@@ -113,6 +113,24 @@ pub(crate) fn send(message: &impl Serialize) {
     _ = stdout.flush();
 }
 
+/// Sends a result without the `Value` that a `Response` holds, which takes 72 bytes a number.
+pub(crate) fn answer(id: Id, result: Result<impl Serialize, Error>) {
+    #[derive(Serialize)]
+    struct Answer<T> {
+        jsonrpc: &'static str,
+        id: Id,
+        result: T,
+    }
+    match result {
+        Ok(result) => send(&Answer {
+            jsonrpc: "2.0",
+            id,
+            result,
+        }),
+        Err(error) => send(&Response::from_error(id, error)),
+    }
+}
+
 pub(crate) fn notify<N: Notification>(params: N::Params) {
     send(&json!({"jsonrpc": "2.0", "method": N::METHOD, "params": params}));
 }

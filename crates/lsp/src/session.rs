@@ -3,11 +3,14 @@
 use std::future::poll_fn;
 use std::io;
 use std::path::Path;
+use std::pin::Pin;
 use std::task::Poll;
 
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
-use tower_lsp::LspService;
+use tower_lsp::jsonrpc::{Id, Request};
+use tower_lsp::lsp_types::SemanticTokensParams;
+use tower_lsp::{LanguageServer, LspService};
 use tower_service::Service;
 
 use crate::commands::stop_all;
@@ -42,12 +45,24 @@ pub fn serve(cache: &Path) -> io::Result<Ending> {
     ending
 }
 
+/// A well-formed request for all tokens, whose answer is too long to go through `LspService`.
+fn for_all_tokens(request: &Request) -> Option<(Id, SemanticTokensParams)> {
+    let params = request
+        .params()
+        .filter(|_| request.method() == "textDocument/semanticTokens/full")?;
+    Some((
+        request.id()?.clone(),
+        serde_json::from_value(params.clone()).ok()?,
+    ))
+}
+
 async fn dispatch(
     owner: Owner,
     mut messages: mpsc::UnboundedReceiver<io::Result<Incoming>>,
 ) -> io::Result<Ending> {
     let (mut service, _) = LspService::new(|_| Handlers(owner.clone()));
     let (mut running, mut ending) = (JoinSet::new(), Ending::WithoutShutdown);
+    let mut is_serving = false;
     while let Some(message) = messages.recv().await {
         let request = match message? {
             Ok(request) => request,
@@ -66,7 +81,9 @@ async fn dispatch(
                 stop_all();
                 continue;
             }
+            "initialized" => is_serving = ending == Ending::WithoutShutdown,
             "shutdown" => {
+                is_serving = false;
                 finish(&owner, &mut running).await;
                 ending = Ending::AfterShutdown;
             }
@@ -76,17 +93,28 @@ async fn dispatch(
             .await
             .map_err(io::Error::other)?;
         let is_about_workspace = request.method().starts_with("workspace/");
-        let handled = service.call(request);
-        let mut answered = Box::pin(async move {
-            if let Ok(Some(response)) = handled.await {
-                framing::send(&response);
-                drop(response);
-                if is_about_workspace {
-                    // Such an answer takes megabytes, which an idle server would keep.
-                    mimalloc::collect(true);
-                }
+        let mut answered: Pin<Box<dyn Future<Output = ()> + Send>> = match for_all_tokens(&request)
+        {
+            Some((id, params)) if is_serving => {
+                let handlers = Handlers(owner.clone());
+                Box::pin(
+                    async move { framing::answer(id, handlers.semantic_tokens_full(params).await) },
+                )
             }
-        });
+            _ => {
+                let handled = service.call(request);
+                Box::pin(async move {
+                    if let Ok(Some(response)) = handled.await {
+                        framing::send(&response);
+                        drop(response);
+                        if is_about_workspace {
+                            // Such an answer takes megabytes, which an idle server would keep.
+                            mimalloc::collect(true);
+                        }
+                    }
+                })
+            }
+        };
         // Each handler reaches the owner before its first `await`, so this poll keeps messages in order.
         if poll_fn(|context| Poll::Ready(answered.as_mut().poll(context)))
             .await
