@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ladera_codegen::files::Staged;
-use ladera_ide::{Database, Diagnostic, Dialect, File, SyntaxError};
+use ladera_ide::{Database, Diagnostic, Dialect, File, SyntaxError, diagnose};
 use ladera_project::{
     Config, Modules, Projects, read_text, resolved, split_byte_order_mark, with_imports,
 };
@@ -36,12 +36,6 @@ pub(crate) fn path_from(base: &Path, given: &Path) -> PathBuf {
         return given.into();
     };
     path.strip_prefix(base).unwrap_or(&path).into()
-}
-
-/// All that is wrong in the file itself, before lint levels apply.
-pub(crate) fn diagnose(db: &Database, file: File) -> Vec<Diagnostic> {
-    ladera_ide::check_ahead(db, file);
-    ladera_ide::diagnostics(db, file)
 }
 
 /// The inputs' files in one database, with all that they import.

@@ -55,7 +55,6 @@ pub use ladera_hir::{
     STACK_SIZE, Safety, Severity, TextRange, TextSize, library_file,
 };
 pub use ladera_syntax::{Chunk, Encoding, MAX_FILE_SIZE, Position, SyntaxError};
-pub use ladera_typeck::check_ahead;
 pub use lenses::{Action, Lens, lenses, study_function, subject_at};
 pub use outline::{Match, Outline, OutlineKind, outline};
 pub use references::{Importers, Reference, highlights, references};
@@ -68,3 +67,9 @@ pub use semantic_tokens::{
 };
 pub use signature_help::{SignatureHelp, signature_help};
 pub use soundness::Soundness;
+
+/// All that is wrong in the file itself, before lint levels apply. A first check uses all cores.
+pub fn diagnose(db: &Database, file: File) -> Vec<Diagnostic> {
+    ladera_typeck::check_ahead(db, file);
+    diagnostics(db, file)
+}

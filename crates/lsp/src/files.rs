@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use ladera_ide::{Database, Diagnostic, File};
+use ladera_ide::{Database, Diagnostic, File, diagnose};
 use ladera_project::{Buffers, Faults, Modules, Projects};
 use rustc_hash::{FxHashMap, FxHashSet};
 use tower_lsp::lsp_types::Url;
@@ -35,12 +35,6 @@ pub(crate) struct Files {
     pub(crate) desk: Arc<Mutex<Desk>>,
     pub(crate) library: Arc<Library>,
     faults: Arc<Mutex<(Faults, Projects)>>,
-}
-
-/// All that is wrong in the file itself, before lint levels apply.
-fn diagnose(db: &Database, file: File) -> Vec<Diagnostic> {
-    ladera_ide::check_ahead(db, file);
-    ladera_ide::diagnostics(db, file)
 }
 
 impl Files {

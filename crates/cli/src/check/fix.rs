@@ -1,10 +1,10 @@
 //! `check --fix`
 
 use ladera_ide::{
-    Database, Edit, File, Help, LineColumn, TextSize, apply_fixes, fix_title, safe_fixes,
+    Database, Edit, File, Help, LineColumn, TextSize, apply_fixes, diagnose, fix_title, safe_fixes,
 };
 
-use crate::source::{Input, Source, diagnose};
+use crate::source::{Input, Source};
 
 /// Fixes that undid each other would otherwise go on for ever.
 const MAX_ROUNDS: usize = 100;

@@ -4,12 +4,12 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
-use ladera_ide::{Database, Diagnostic, File};
+use ladera_ide::{Database, Diagnostic, File, diagnose};
 use ladera_project::{Faults, Modules, Projects, with_imports};
 use rayon::prelude::*;
 
 use super::fix::{self, Repair};
-use crate::source::{Input, Source, diagnose, load_all};
+use crate::source::{Input, Source, load_all};
 
 pub(super) struct Group<'a> {
     projects: &'a Projects,
