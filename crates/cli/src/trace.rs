@@ -38,7 +38,7 @@ fn describe(fault: &Fault) -> String {
         None => format!("{}({})", name(fault.operator), operands.join(", ")),
     };
     let sweep = match fault.at.sweep {
-        Sweep::Primal => "the primal".into(),
+        Sweep::Primal | Sweep::Save => "the primal".into(),
         Sweep::Tangent(of) => format!("the tangent of `{}` (forward mode)", name(of)),
         Sweep::Adjoint(Some(of)) => format!("the adjoint of `{}` (reverse mode)", name(of)),
         Sweep::Adjoint(None) => "a sum of adjoints (reverse mode)".into(),

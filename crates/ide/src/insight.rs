@@ -161,9 +161,13 @@ fn variable(report: &VariableReport) -> String {
     }
 }
 
+fn names(storage: &Storage) -> String {
+    let names = storage.names.iter().map(|name| format!("`{name}`"));
+    listed(names.chain(storage.has_unnamed.then(|| "intermediate values".into())))
+}
+
 fn storage(copy: &Storage) -> String {
-    let names = copy.names.iter().map(|name| format!("`{name}`"));
-    let names = listed(names.chain(copy.has_unnamed.then(|| "intermediate values".into())));
+    let names = names(copy);
     let most = if copy.depends_on_path { "up to " } else { "" };
     match (copy.bytes, copy.has_inner) {
         (0, _) => "only what its inner loops store".into(),
@@ -186,7 +190,9 @@ fn costs(report: &LoopReport, has_storage: bool) -> Option<String> {
     if has_storage && report.copies.is_empty() {
         sentences.push("the optimiser unrolls or removes this loop.".into());
     } else if has_storage && report.is_reversed {
+        let saved = names(&report.saved);
         sentences.push(match stored.len() {
+            0 if !saved.is_empty() => format!("reverse mode stores only a copy of {saved}."),
             0 => "reverse mode stores nothing for this loop.".into(),
             1 => format!("reverse mode stores {}.", stored[0]),
             count => format!(
@@ -194,6 +200,9 @@ fn costs(report: &LoopReport, has_storage: bool) -> Option<String> {
                 stored.join("; ")
             ),
         });
+        if !stored.is_empty() && !saved.is_empty() {
+            sentences.push(format!("it also stores a copy of {saved}."));
+        }
     }
     let mut choices = Vec::from_iter(report.choices.iter().map(|(choice, ..)| *choice));
     choices.dedup();

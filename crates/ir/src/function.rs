@@ -162,6 +162,8 @@ pub enum Sweep {
     Adjoint(Option<Operator>),
     /// A custom rule, and all that it calls.
     Rule,
+    /// The loops that copy an array to the tape, before it is overwritten.
+    Save,
 }
 
 impl Position {

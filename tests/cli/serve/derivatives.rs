@@ -63,9 +63,13 @@ impl Session {
         }
     }
 
-    /// At the start of the first `text`.
     fn hover(&mut self, text: &str) -> String {
-        let before = &PROGRAM[..PROGRAM.find(text).unwrap()];
+        self.hover_in(PROGRAM, text)
+    }
+
+    /// At the start of the first `text`.
+    fn hover_in(&mut self, program: &str, text: &str) -> String {
+        let before = &program[..program.find(text).unwrap()];
         let position = json!({"line": before.matches('\n').count(), "character": before.rsplit('\n').next().unwrap().len()});
         let answer = self.editor.request(
             "textDocument/hover",
@@ -184,6 +188,27 @@ fn hover_tells_what_a_loop_costs() {
             && shown.contains("It adds to scattered cells on line 14."),
         "{shown}"
     );
+}
+
+#[test]
+fn hover_tells_a_copy_of_an_array_from_a_loops_iterations() {
+    let program = "\
+def relax[N: Size](start: Array[float, N], steps: int) -> float:
+    x = start
+    for step in checkpoint(range(steps)):
+        for i in parallel(N):
+            x[i] = sin(x[i])
+    return sum(x)
+
+d_relax = grad(relax)
+";
+    let mut session = Session::start();
+    session.replace_text(program);
+    for header in ["for step", "for i"] {
+        let shown = session.hover_in(program, header);
+        assert!(shown.contains("a copy of `x`."), "{shown}");
+        assert!(!shown.contains("an iteration, for `x`"), "{shown}");
+    }
 }
 
 #[test]

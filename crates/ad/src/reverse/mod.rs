@@ -190,9 +190,11 @@ fn record(pass: &mut Backward, block: &Block) -> Block {
     for (time, original) in block.insts.iter().enumerate() {
         pass.enter(block, time);
         if let Some(windows) = pass.saved.remove(&std::ptr::from_ref(original)) {
+            let sweep = std::mem::replace(&mut pass.builder.at.sweep, ladera_ir::Sweep::Save);
             for window in windows {
                 window.save(&mut pass.builder, pass.tape.into());
             }
+            pass.builder.at.sweep = sweep;
             let mut kept = Block {
                 insts: vec![original.clone()],
                 ..Block::default()

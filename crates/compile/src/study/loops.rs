@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use ladera_codegen::Choice;
 use ladera_ir::{
-    Block, FuncId, Function, Inst, Label, Module, Op, Position, Roots, ScalarType, Value,
+    Block, FuncId, Function, Inst, Label, Module, Op, Position, Roots, ScalarType, Sweep, Value,
     labels_by_value,
 };
 use rustc_hash::FxHashMap;
@@ -28,6 +28,8 @@ pub struct Storage {
 pub struct LoopReport {
     /// One for each distinct loop that the line has become, such as the two of a checkpoint.
     pub copies: BTreeSet<Storage>,
+    /// The arrays that are copied before the loop, or at each checkpoint. Its bytes mean nothing.
+    pub saved: Storage,
     pub is_reversed: bool,
     /// Each with its file, unless that is the studied one, and its line.
     pub choices: BTreeSet<(Choice, Option<String>, u32)>,
@@ -63,9 +65,13 @@ impl Study {
         for id in program.module.reachable(&program.functions) {
             let tape = Tape::of(&program.module[id], &callees);
             program.module[id].body.walk(&mut |inst| {
-                report.copies.extend(
-                    (inst.is_loop() && is_it(inst.at)).then(|| tape.block(&inst.blocks[0])),
-                );
+                if inst.is_loop() && is_it(inst.at) {
+                    let storage = tape.block(&inst.blocks[0]);
+                    match inst.at.sweep {
+                        Sweep::Save => report.saved.include(&storage),
+                        _ => _ = report.copies.insert(storage),
+                    }
+                }
             });
             let whole = tape.block(&program.module[id].body);
             callees.insert(id, whole);
