@@ -76,7 +76,7 @@ class Typist:
 
     def variable_hover(self) -> None:
         """Ladera differentiates the function to answer this."""
-        at = self.session.position(self.session.find("return total", self.energy), "return tot")
+        at = self.session.position(self.energy + 1, "tot")
         self.edit_body()
         self.session.ask("hover", at, lambda it: self.variable_fact in json.dumps(it["contents"]))
 
