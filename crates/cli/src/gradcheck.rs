@@ -61,7 +61,7 @@ fn failure(source: &Source, function: &str, problem: Problem) -> Failure {
         Problem::Needs(what) => Failure::usage(format!("`{function}` {what}")),
         Problem::Usage(message) => Failure::usage(message),
         Problem::Run(message) => Failure::program(message),
-        Problem::Compile(error) => Failure::program(source.report_errors(&[*error])),
+        Problem::Compile(error) => source.refusal(*error),
         Problem::Build(error) => build_failure(error),
     }
 }

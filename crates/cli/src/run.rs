@@ -38,7 +38,7 @@ pub(crate) fn run(args: &Args) -> Result<(), Failure> {
     let exports = source.select(Some(&args.function))?;
     let program = match args.trace_nan {
         true => ladera_compile::compile_with_faults(&source.db, source.file, &exports)
-            .map_err(|error| Failure::program(source.report_errors(&[*error])))?,
+            .map_err(|error| source.refusal(*error))?,
         false => source.compile(&exports)?,
     };
     let (module, signature, function) = (

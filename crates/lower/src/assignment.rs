@@ -80,9 +80,7 @@ impl Frame<'_, '_> {
     fn bind(&mut self, target: ExprId, val: &Val, now: Time) {
         match &self.body[target] {
             Expr::Each(targets) => {
-                val.views()
-                    .iter()
-                    .for_each(|view| _ = self.out.fresh.remove(&view.root));
+                self.out.claim(val);
                 targets
                     .iter()
                     .for_each(|&target| self.bind(target, val, now))

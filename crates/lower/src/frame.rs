@@ -156,8 +156,8 @@ impl<'a, 'db> Frame<'a, 'db> {
 
     /// Makes `val` the variable's own memory.
     pub(crate) fn own(&mut self, local: LocalId, val: Val) {
+        self.out.claim(&val);
         for view in val.views() {
-            self.out.fresh.remove(&view.root);
             self.owners.entry(view.root).or_default().push(local);
         }
         self.label(local, &val);
@@ -191,9 +191,7 @@ impl<'a, 'db> Frame<'a, 'db> {
         if self.survey.is_changed(local) {
             self.own(local, val);
         } else {
-            val.views()
-                .iter()
-                .for_each(|view| _ = self.out.fresh.remove(&view.root));
+            self.out.claim(&val);
             self.label(local, &val);
             self.locals.insert(local, val);
         }
@@ -213,9 +211,7 @@ impl<'a, 'db> Frame<'a, 'db> {
                     .out
                     .detach(&leaf, &|out, view| !out.fresh.contains(&view.root)),
             };
-            own.views()
-                .iter()
-                .for_each(|view| _ = self.out.fresh.remove(&view.root));
+            self.out.claim(&own);
             own
         });
         self.out.with_cells(&own)

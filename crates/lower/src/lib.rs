@@ -105,7 +105,11 @@ fn lower_with(mut emitter: Emitter, exports: &[Item]) -> Result<Program, Box<Dia
 
 /// Whether a function can be lowered by itself, with plain types for its type parameters.
 pub fn takes_data(db: &dyn Db, function: Item) -> bool {
-    signature(db, function)
+    has_only_data(db, signature(db, function))
+}
+
+fn has_only_data(db: &dyn Db, signature: &ladera_typeck::Signature) -> bool {
+    signature
         .types()
         .all(|ty| !holds_function(db, ty) && !matches!(ty, Ty::List(_)))
 }

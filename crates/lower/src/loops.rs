@@ -104,10 +104,7 @@ impl Frame<'_, '_> {
             let array = self.value(expr);
             let array = self.out.as_array(&array);
             let array = self.keep(&array, (Time::end(self.body.expr_range(expr)), until));
-            array
-                .views()
-                .iter()
-                .for_each(|view| _ = self.out.fresh.remove(&view.root));
+            self.out.claim(&array);
             self.point_at(self.body.expr_range(expr));
             return serial(self.out.count(&array), Items::Elements(array));
         };

@@ -62,6 +62,13 @@ impl Emitter<'_> {
         View::whole(root, lengths.iter().copied().map(Some))
     }
 
+    /// Says that something now refers to the arrays of `val`, so no variable may take them over.
+    pub(crate) fn claim(&mut self, val: &Val) {
+        for view in val.views() {
+            self.fresh.remove(&view.root);
+        }
+    }
+
     /// Where a result goes: its arrays, which are those of `offered` if they fit, and a zero for each number.
     pub(crate) fn room(&mut self, form: &Form, offered: Option<&Val>) -> Val {
         let mut offered = offered.map(Tree::leaves).unwrap_or_default().into_iter();

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ladera_hir::{Db, Decl, Expr, ExprId, File, Item, Mode, NestedId};
 use ladera_typeck::{
-    Callee, Derivation, Form, Plan, Signature, Size, Ty, derivative_operand, flow, holds_function,
+    Callee, Derivation, Form, Plan, Signature, Size, Ty, derivative_operand, flow,
     holds_unsized_array, infer, is_function, signature,
 };
 
@@ -147,8 +147,7 @@ impl Subject {
             }
         };
         wrt.sort_unstable();
-        let is_data = |ty: &Ty| !holds_function(db, ty) && !matches!(ty, Ty::List(_));
-        let problem = if !function.signature(db).types().all(is_data) {
+        let problem = if !crate::has_only_data(db, &function.signature(db)) {
             "takes or gives a function or a list"
         } else if is_unsized(&function) {
             "gives an array of unknown length"

@@ -68,9 +68,7 @@ impl Emitter<'_> {
                 table
             }
         };
-        for view in table.views() {
-            self.fresh.remove(&view.root);
-        }
+        self.claim(&table);
         self.tables.known.insert(getter.clone(), table.clone());
         table
     }

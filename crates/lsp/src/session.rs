@@ -56,6 +56,27 @@ fn for_all_tokens(request: &Request) -> Option<(Id, SemanticTokensParams)> {
     ))
 }
 
+type Answering = Pin<Box<dyn Future<Output = ()> + Send>>;
+
+fn answer_all_tokens(handlers: Handlers, id: Id, params: SemanticTokensParams) -> Answering {
+    Box::pin(async move { framing::answer(id, handlers.semantic_tokens_full(params).await) })
+}
+
+fn answer(service: &mut LspService<Handlers>, request: Request) -> Answering {
+    let is_about_workspace = request.method().starts_with("workspace/");
+    let handled = service.call(request);
+    Box::pin(async move {
+        if let Ok(Some(response)) = handled.await {
+            framing::send(&response);
+            drop(response);
+            if is_about_workspace {
+                // Such an answer takes megabytes, which an idle server would keep.
+                mimalloc::collect(true);
+            }
+        }
+    })
+}
+
 async fn dispatch(
     owner: Owner,
     mut messages: mpsc::UnboundedReceiver<io::Result<Incoming>>,
@@ -92,28 +113,9 @@ async fn dispatch(
         poll_fn(|context| service.poll_ready(context))
             .await
             .map_err(io::Error::other)?;
-        let is_about_workspace = request.method().starts_with("workspace/");
-        let mut answered: Pin<Box<dyn Future<Output = ()> + Send>> = match for_all_tokens(&request)
-        {
-            Some((id, params)) if is_serving => {
-                let handlers = Handlers(owner.clone());
-                Box::pin(
-                    async move { framing::answer(id, handlers.semantic_tokens_full(params).await) },
-                )
-            }
-            _ => {
-                let handled = service.call(request);
-                Box::pin(async move {
-                    if let Ok(Some(response)) = handled.await {
-                        framing::send(&response);
-                        drop(response);
-                        if is_about_workspace {
-                            // Such an answer takes megabytes, which an idle server would keep.
-                            mimalloc::collect(true);
-                        }
-                    }
-                })
-            }
+        let mut answered = match for_all_tokens(&request).filter(|_| is_serving) {
+            Some((id, params)) => answer_all_tokens(Handlers(owner.clone()), id, params),
+            None => answer(&mut service, request),
         };
         // Each handler reaches the owner before its first `await`, so this poll keeps messages in order.
         if poll_fn(|context| Poll::Ready(answered.as_mut().poll(context)))

@@ -80,8 +80,9 @@ pub(crate) struct Workspace {
     pub(crate) pause_at: Option<Instant>,
     /// Whether the scanner has yet to hear where the imports now lead.
     has_new_links: bool,
-    /// The generated files that follow edits, the latest last, and whether they are behind.
-    shown: (Vec<Arc<Shown>>, bool),
+    /// The generated files that follow edits, the latest last.
+    shown: Vec<Arc<Shown>>,
+    are_shown_behind: bool,
 
     files: Files,
     scanner: Scanner,
@@ -108,7 +109,8 @@ impl Workspace {
             documents: HashMap::new(),
             last_stamp: 0,
             pause_at: None,
-            shown: Default::default(),
+            shown: Vec::new(),
+            are_shown_behind: false,
             has_new_links: false,
             files,
             open_orders: 0,
@@ -291,7 +293,7 @@ impl Workspace {
         let Some(document) = self.documents.remove(&path_of(uri)) else {
             return;
         };
-        self.shown.0.retain(|shown| shown.source != *uri);
+        self.shown.retain(|shown| shown.source != *uri);
         self.release(&document);
         if document.is_served {
             self.switch_source(&document.real_path, document.uri, false);

@@ -3,10 +3,10 @@
 use super::Printer;
 use super::exprs::Expr;
 use super::memory::{Memory, Place};
-use super::types::{collect_sizes, size_parameters};
+use super::types::{collect_sizes, size_parameters, spelling};
 use super::uses::Uses;
 use super::writer::{Binding, Body, Writer};
-use crate::host::{HostType, Size};
+use crate::host::HostType;
 use crate::{FuncId, Inst, ScalarType, Type};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -150,13 +150,7 @@ impl Printer<'_> {
             }
         }
         let size_names = Vec::from_iter(sizes.iter().map(|_| out.names.fresh("N")));
-        let size = |size: &Size| {
-            size_names[sizes
-                .iter()
-                .position(|known| known == size)
-                .expect("each size was collected")]
-            .clone()
-        };
+        let size = spelling(&sizes, &size_names);
         let mut body = Body::new(&mut out, function, Vec::new());
         let mut names: Vec<String> = Vec::new();
         for (&var, (positions, fields)) in function.body.params.iter().zip(&callee.layout) {

@@ -36,6 +36,14 @@ pub(super) fn collect_sizes(ty: &HostType, sizes: &mut Vec<Size>) {
     }
 }
 
+/// Spells each of `sizes` as the name at its position.
+pub(super) fn spelling(sizes: &[Size], names: &[String]) -> impl Fn(&Size) -> String {
+    |size| {
+        let position = sizes.iter().position(|known| known == size);
+        names[position.expect("each size was collected")].clone()
+    }
+}
+
 /// The type whose `Diff` this is.
 fn primal(ty: &HostType) -> Option<HostType> {
     Some(match ty {
@@ -147,13 +155,7 @@ impl Printer<'_> {
     /// Defines a class, with a parameter for each of `sizes`, and gives its name.
     fn class(&mut self, class: &StructType, sizes: &[Size]) -> String {
         let names = Vec::from_iter((1..=sizes.len()).map(|number| format!("N{number}")));
-        let own = |size: &Size| {
-            names[sizes
-                .iter()
-                .position(|known| known == size)
-                .expect("each size was collected")]
-            .clone()
-        };
+        let own = spelling(sizes, &names);
         let fields = class
             .fields
             .iter()
